@@ -1,0 +1,34 @@
+"""Classifiers of stellar ultraviolet spectra and asteroid reflectances.
+
+table = spectaxon.load("iue").classify(spectaxon.read("iue_downloads/"))
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spectaxon.errors import SpectaxonError
+    from spectaxon.io.reading import read
+    from spectaxon.shipped import classify, load
+    from spectaxon.spectrum import Spectra
+
+__all__ = ["SpectaxonError", "Spectra", "classify", "load", "read"]
+
+# Imported on first use, so that `spectaxon --help` does not wait for torch.
+_MODULES = {
+    "SpectaxonError": "errors",
+    "Spectra": "spectrum",
+    "classify": "shipped",
+    "load": "shipped",
+    "read": "io.reading",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'spectaxon' has no attribute {name!r}")
+    return getattr(import_module(f"spectaxon.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

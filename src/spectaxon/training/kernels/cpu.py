@@ -1,0 +1,163 @@
+"""The one-spectrum-at-a-time rule (Eqs. 3-6) in Numba, for any depth and width.
+
+A layer's weights are stored as [block of LANES outputs, input, LANES]. The loop is bound by cache
+traffic, so each update is made in the same pass over the weights as the next spectrum's forward sum.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import numpy as np
+import torch
+from numba import njit
+from torch import Tensor
+from torch.nn.functional import pad
+
+from spectaxon.training.kernels.simd import (
+    LANES,
+    Vector,
+    clip,
+    fma,
+    full,
+    load,
+    power_of_two,
+    rint,
+    spread,
+    store,
+    total,
+)
+
+
+@njit(inline="always")
+def sigmoid(x: Vector) -> Vector:
+    """Eq. 4, with exp(-x) = 2**whole × exp(rest) and a Taylor series for the small rest."""
+    x = clip(x, full(-40.0), full(40.0))
+    whole = rint(x * full(-1.4426950408889634))
+    rest = fma(whole, full(-0.6931471805599453), full(0.0) - x)
+    series = fma(fma(fma(full(1 / 720), rest, full(1 / 120)), rest, full(1 / 24)), rest, full(1 / 6))
+    series = fma(fma(fma(series, rest, full(0.5)), rest, full(1.0)), rest, full(1.0))
+    return full(1.0) / fma(series, power_of_two(whole), full(1.0))
+
+
+@njit(nogil=True, error_model="numpy")
+def train_member(
+    weights: np.ndarray,
+    velocities: np.ndarray,
+    widths: np.ndarray,
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    order: np.ndarray,
+    rates: np.ndarray,
+    momenta: np.ndarray,
+    errors: np.ndarray,
+) -> None:
+    depth, count = len(widths) - 1, len(inputs)
+    blocks = np.zeros(depth + 1, np.int64)
+    node = np.zeros(depth + 2, np.int64)  # where each layer's nodes start
+    link = np.zeros(depth + 1, np.int64)  # where each layer's weights start
+    for layer in range(depth + 1):
+        blocks[layer] = (widths[layer] + LANES - 1) // LANES
+        node[layer + 1] = node[layer] + blocks[layer] * LANES
+        if layer:
+            link[layer] = link[layer - 1] + blocks[layer] * widths[layer - 1] * LANES
+    nodes = np.zeros(2 * node[-1], np.float32)  # this spectrum's outputs, and the last one's
+    deltas = np.zeros(node[-1], np.float32)
+    now, last = 0, node[-1]
+
+    for step in range(len(order) + 1):
+        # Forward for this spectrum, applying the previous one's update on the way.
+        spectrum = order[min(step, len(order) - 1)]
+        momentum = full(momenta[max(step - 1, 0) // count])
+        for j in range(0, node[1], LANES):
+            store(nodes, now + j, load(inputs, spectrum * node[1] + j))
+        for layer in range(depth):
+            at, below, width = link[layer], node[layer], widths[layer]
+            for j in range(node[layer + 1], node[layer + 2], LANES):
+                delta, net = load(deltas, j), full(0.0)
+                for i in range(below, below + width):
+                    weight = load(weights, at)
+                    if step:
+                        velocity = fma(spread(nodes, last + i), delta, momentum * load(velocities, at))
+                        weight = weight - velocity
+                        store(velocities, at, velocity)
+                        store(weights, at, weight)
+                    net = fma(spread(nodes, now + i), weight, net)
+                    at += LANES
+                store(nodes, now + j, sigmoid(net))
+        if step == len(order):
+            break
+
+        # Backward: η ∂E/∂x for every node.
+        epoch = step // count
+        for j in range(0, blocks[depth] * LANES, LANES):
+            output = load(nodes, now + node[depth] + j)
+            miss = output - load(targets, spectrum * blocks[depth] * LANES + j)
+            errors[epoch] += total(miss * miss) / (2 * count)
+            store(deltas, node[depth] + j, full(rates[epoch]) * miss * output * (full(1.0) - output))
+        for layer in range(depth - 1, 0, -1):
+            width, first, above, across = widths[layer], link[layer], node[layer + 1], blocks[layer + 1]
+            here = node[layer]
+            for i in range(width):
+                net = full(0.0)
+                for block in range(across):
+                    weight = load(weights, first + (block * width + i) * LANES)
+                    net = fma(weight, load(deltas, above + block * LANES), net)
+                deltas[here + i] = total(net)
+            for j in range(here, above, LANES):
+                output = load(nodes, now + j)
+                store(deltas, j, load(deltas, j) * output * (full(1.0) - output))
+        now, last = last, now
+
+
+with suppress(RuntimeError):  # no folder can be written: compile on every run
+    train_member.enable_caching()
+
+
+def fits(widths: list[int]) -> bool:
+    return True
+
+
+def train(
+    weights: list[Tensor],
+    velocities: list[Tensor],
+    inputs: Tensor,
+    targets: Tensor,
+    order: Tensor,
+    rates: Tensor,
+    momenta: Tensor,
+) -> Tensor:
+    """Update `weights` and `velocities` in place; `order` is [member, epoch, spectrum]. Returns Eq. 5."""
+    widths = np.array([inputs.shape[1], *(layer.shape[2] for layer in weights)])
+    packed = _pack(weights), _pack(velocities)
+    errors = torch.zeros(order.shape[:2], dtype=torch.float64)
+    # A padded output has no weights, so it is 0.5: with that as its target it has no error.
+    examples = _widen(inputs).numpy(), _widen(targets, 0.5).numpy()
+
+    def run(member: int) -> None:
+        state = (layers[member].numpy() for layers in packed)
+        schedule = order[member].flatten().numpy(), rates.numpy(), momenta.numpy()
+        train_member(*state, widths, *examples, *schedule, errors[member].numpy())
+
+    if len(order) == 1:
+        run(0)
+    else:
+        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+            list(threads.map(run, range(len(order))))
+    _unpack(packed[0], weights)
+    _unpack(packed[1], velocities)
+    return errors
+
+
+def _widen(values: Tensor, fill: float = 0.0) -> Tensor:
+    return pad(values, (0, -values.shape[-1] % LANES), value=fill).contiguous()
+
+
+def _pack(layers: list[Tensor]) -> Tensor:
+    return torch.cat([_widen(x).unflatten(2, (-1, LANES)).transpose(1, 2).flatten(1) for x in layers], 1)
+
+
+def _unpack(packed: Tensor, layers: list[Tensor]) -> None:
+    sizes = [x.shape[1] * (x.shape[2] + -x.shape[2] % LANES) for x in layers]
+    for layer, flat in zip(layers, packed.split(sizes, 1), strict=True):
+        blocks = flat.unflatten(1, (-1, layer.shape[1], LANES))
+        layer.copy_(blocks.transpose(1, 2).flatten(2)[..., : layer.shape[2]])
