@@ -1,0 +1,1 @@
+"""The `spectaxon` command. Each subcommand imports what it needs only when it runs."""

@@ -1,0 +1,1 @@
+"""Named data sets, the simulated atlas, augmentation and the DataModule."""

@@ -1,0 +1,1 @@
+"""Plain `nn.Module`s, which know nothing of files, taxonomies or Lightning."""

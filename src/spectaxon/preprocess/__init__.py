@@ -1,0 +1,1 @@
+"""Steps on batched tensors, on any device. No step lets a masked value reach its result."""

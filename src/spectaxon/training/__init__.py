@@ -1,0 +1,1 @@
+"""Lightning modules, the compiled kernels, and what a run and a sweep do."""

@@ -1,0 +1,16 @@
+# The network of the recipes: an ensemble, trained in mini-batches by cross-entropy.
+defaults:
+  - mlp
+  - _self_
+
+design: softmax
+hidden: [128, 128]
+members: 4
+gain: null
+optimizer: adamw
+learning_rate: 0.003
+momentum: 0.9
+weight_decay: 0.05
+ramp_epochs: 5
+decay_epochs: 300
+batch_size: 256

@@ -1,0 +1,24 @@
+# @package _global_
+# The recipe of the shipped model `bus`.
+defaults:
+  - override /model: robust
+  - override /preprocess: visible_binned
+  - override /taxonomy: bus
+
+trainer:
+  max_epochs: ${model.decay_epochs}
+model:
+  calibrate: true
+preprocess:
+  features: {softening: 0.5, high_pass: [2, 8], noise_regions: 3}
+augment:
+  copies: 2
+  least_per_class: 12
+  steps:
+    blend: {chance: 0.5, candidates: 8}
+    impostors: {starlight: 0.05, static: 0.005, wavy: 0.015, emission: 0.005}
+    tilt: {amplitudes: [0.01, 0.003, 0.002], chance: 0.3}
+    blur: {most: 2.5, chance: 0.3}
+    noise: {level: [0.002, 0.05], chance: 0.5, spikes: 0.005}
+    cut: {ranges: [[4950, 9300], [4950, 9000], [4300, 9000], [4700, 8600], [5300, 9300]], chance: 0.3, jitter: 80}
+    gaps: {count: 2, longest: 0.3, chance: 0.1}

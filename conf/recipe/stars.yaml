@@ -1,0 +1,30 @@
+# @package _global_
+# The recipe of the shipped model `iue`.
+defaults:
+  - override /model: robust
+  - override /preprocess: iue_binned
+
+trainer:
+  max_epochs: ${model.decay_epochs}
+model:
+  target_width: 1.0
+preprocess:
+  features: {softening: 0.05, high_pass: [4], noise_regions: 6}
+augment:
+  copies: 40
+  least_per_class: 0
+  steps:
+    blend: {chance: 0.9, candidates: 6, beyond: 0.3}
+    contrast: {width: 4, scatter: 0.2}
+    impostors:
+      {featureless: 0.02, white_dwarf: 0.02, normalised: 0.02, emission: 0.02, redshifted: 0.02,
+       population: 0.02, static: 0.01, wavy: 0.02}
+    redden: {most: 1.3, law_scatter: 0.1}
+    tilt: {amplitudes: [0.04, 0.02, 0.015, 0.01, 0.01, 0.01]}
+    step: {at: [1680, 1980], size: 0.03}
+    shift: {scatter: 0.2}
+    blur: {most: 2, chance: 0.3}
+    background: {level: [0.0005, 0.02]}
+    noise: {level: [0.005, 0.3], chance: 0.9, spikes: 0.005}
+    cut: {ranges: [[1100, 1975], [1100, 1975], [1700, 3300], [1850, 3300]], chance: 0.5, jitter: 20}
+    gaps: {count: 5, longest: 0.4, chance: 0.4}

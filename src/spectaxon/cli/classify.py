@@ -1,0 +1,65 @@
+import logging
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path
+
+from spectaxon import shipped
+from spectaxon.classifier import Classifier
+from spectaxon.cli.display import show
+from spectaxon.io.columns import Stated
+from spectaxon.io.folders import find_files
+from spectaxon.io.reading import progress, stream
+from spectaxon.io.writing import check_output, write_table
+from spectaxon.results import Columns, to_table
+from spectaxon.spectrum import Spectra
+
+log = logging.getLogger(__name__)
+
+MAX_PLOTS = 2000
+
+
+def classify(
+    paths: list[Path],
+    model: str | None,
+    output: Path | None,
+    plot: Path | None,
+    merge: bool,
+    all_classes: bool,
+    wavelength_unit: str,
+    flux_unit: str,
+    device: str,
+) -> int:
+    shipped.check_device(device)
+    stated, files = Stated(wavelength_unit, flux_unit), find_files(paths)
+    if output:
+        check_output(output, files)
+    if plot:
+        plot.mkdir(parents=True, exist_ok=True)
+    models = cache(partial(shipped.load, device=device))
+    chosen = models(model) if model else None
+
+    parts: list[Columns] = []
+    rows = failures = 0
+    for batch in stream(files, stated, merge=merge):
+        for classifier, spectra in [(chosen, batch)] if chosen else shipped.assign(batch, models):
+            parts += shipped.tabulate(classifier, spectra, all_classes=all_classes)
+            failures += int((spectra.problem != "").sum())
+            if plot and classifier and rows < MAX_PLOTS:
+                _plot(classifier, spectra[: MAX_PLOTS - rows], plot, rows)
+            rows += len(spectra)
+    table = to_table(parts)
+    if output:
+        write_table(table, output)
+    show(table, output)
+    if plot and rows > MAX_PLOTS:
+        log.warning("Only the first %d objects were plotted.", MAX_PLOTS)
+    return int(failures > 0)
+
+
+def _plot(classifier: Classifier, spectra: Spectra, folder: Path, first_row: int) -> None:
+    from spectaxon.evaluation.plots import plot_object, plot_path
+
+    objects: Iterator[Spectra] = progress(iter(spectra), len(spectra), "Plotting", "object")
+    for row, one in enumerate(objects, first_row):
+        if one.good.any():
+            plot_object(classifier, one, classifier.columns(one)[0], plot_path(folder, row, one.name[0]))

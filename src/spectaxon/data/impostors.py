@@ -1,0 +1,121 @@
+"""Spectra of no class, from which a network learns when not to answer."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from spectaxon.data.dice import Dice
+from spectaxon.data.examples import Examples
+from spectaxon.preprocess.batch import Batch
+from spectaxon.preprocess.filters import low_pass
+
+SECOND_RADIATION_CONSTANT = 1.4388e8  # Å K
+LYMAN_ALPHA = 1215.67
+BALMER_LINES = (4341.0, 4862.0, 6564.0)
+METAL_LINES = (4305.0, 4385.0, 4530.0, 5175.0, 5270.0, 5893.0, 8500.0, 8544.0, 8664.0)
+
+
+def _planck(axis: Tensor, temperature: Tensor) -> Tensor:
+    log_flux = -5 * axis.log() - (SECOND_RADIATION_CONSTANT / (axis * temperature)).clamp(max=80).expm1().log()
+    return (log_flux - log_flux.amax(1, keepdim=True)).exp()
+
+
+def _profiles(axis: Tensor, centre: Tensor, width: Tensor, height: Tensor) -> Tensor:
+    """The sum of Gaussians whose parameters are [objects, lines]."""
+    offset = ((axis - centre[..., None]) / width[..., None]).square().clamp(max=40)
+    return (height[..., None] * (-0.5 * offset).exp()).sum(1)
+
+
+def _random_lines(axis: Tensor, dice: Dice, widths: tuple[float, float], heights: Tensor) -> Tensor:
+    count, pixel = heights.shape[1], (axis[-1] - axis[0]) / (len(axis) - 1)
+    centre = axis[0] + (axis[-1] - axis[0]) * dice.uniform(columns=count)
+    return _profiles(axis, centre, pixel * dice.log_uniform(*widths, count), heights)
+
+
+def featureless(batch: Batch, dice: Dice) -> Tensor:
+    """Flat, a power law, or a black body."""
+    axis = batch.wavelength
+    power_law = (axis / axis[0]) ** (dice.uniform(-4.5, 3) * dice.chance(0.7))
+    return torch.where(dice.chance(0.6), power_law, _planck(axis, dice.log_uniform(4000, 100_000)))
+
+
+def white_dwarf(batch: Batch, dice: Dice) -> Tensor:
+    """A black body with the wing of Ly-α, its satellites at 1400 and 1600 Å, or a few lines of helium."""
+    axis, temperature = batch.wavelength, dice.log_uniform(10_000, 100_000)
+    wing = (dice.log_uniform(0.5, 2) * 25 * (20_000 / temperature) ** 2 / (axis - LYMAN_ALPHA)) ** 2
+    cool = (19_000 - temperature).clamp(min=0) / 9000
+    satellites = _profiles(axis, axis.new_tensor([[1400, 1600]]), axis.new_tensor([[35, 45]]), cool * dice.uniform(columns=2))
+    lines = _random_lines(axis, dice, (0.5, 1.5), 0.15 * dice.uniform(columns=4) * dice.chance(0.4))
+    return _planck(axis, temperature * dice.uniform(1, 1.6)) * (-wing.clamp(max=20) - satellites - lines).exp()
+
+
+def normalised(batch: Batch, dice: Dice) -> Tensor:
+    """Divided by its continuum."""
+    continuum = low_pass(batch.flux, batch.good, batch.flux.shape[1] * dice.log_uniform(0.01, 0.08))
+    return (batch.flux / continuum.clamp(min=1e-3 * batch.mean(batch.flux))).clamp(-3, 3)
+
+
+def emission(batch: Batch, dice: Dice) -> Tensor:
+    """A nebula or an active galaxy: strong lines on any continuum."""
+    continuum = torch.where(dice.chance(0.5), batch.flux, featureless(batch, dice))
+    heights = dice.log_uniform(1, 10) * dice.log_uniform(0.2, 2, 8)
+    return continuum + batch.mean(continuum) * _random_lines(batch.wavelength, dice, (0.4, 4), heights)
+
+
+def redshifted(batch: Batch, dice: Dice) -> Tensor:
+    pixels = batch.flux.shape[1]
+    source = (torch.arange(pixels, device=dice.device) - pixels * dice.log_uniform(0.015, 0.3)).long()
+    return batch.flux.gather(1, source.clamp(min=0))
+
+
+def population(batch: Batch, dice: Dice) -> Tensor:
+    """A galaxy: the light of a much bluer and a much redder star, in similar amounts."""
+    flux = batch.flux / batch.mean(batch.flux)
+    order = flux[:, : flux.shape[1] // 3].mean(1).argsort(stable=True)
+    part = max(len(order) // 3, 1)
+    red, blue = (flux[half[dice.index(part)[:, 0]]] for half in (order[:part], order[-part:]))
+    return red + blue * dice.log_uniform(0.15, 2)
+
+
+def static(batch: Batch, dice: Dice) -> Tensor:
+    """Noise, about zero or a level lost in it."""
+    return dice.normal(batch.flux.shape[1]) + dice.uniform(0, 3.5)
+
+
+def wavy(batch: Batch, dice: Dice) -> Tensor:
+    """Any smooth shape, with or without the lines of a real spectrum."""
+    shape = (dice.log_uniform(0.15, 1.5) * dice.curve(batch.wavelength, [0.5, 0.7, 0.7, 0.6, 0.5, 0.4, 0.3, 0.3])).exp()
+    lines = _random_lines(batch.wavelength, dice, (0.5, 5), dice.uniform(0, 0.6, 8) * dice.chance(0.5))
+    return shape * (-lines).exp() * torch.where(dice.chance(0.5), batch.flux, 1)
+
+
+def starlight(batch: Batch, dice: Dice) -> Tensor:
+    """A star's optical flux, per wavelength or per frequency, or an asteroid's before division by the Sun's."""
+    axis, temperature = batch.wavelength, dice.log_uniform(3000, 20_000)
+    balmer = 0.06 + 0.3 * (-(((temperature / 9500).log() / 0.3) ** 2)).exp()
+    metals = (5500 / temperature).square().clamp(max=2.5) * axis.new_tensor([2, 1.2, 0.6, 1.6, 0.8, 0.8, 0.4, 0.9, 0.8]) * 0.07
+    depth = torch.cat([balmer * axis.new_tensor([1, 1, 0.7]), metals], 1) * dice.log_uniform(0.6, 1.5, 12)
+    lines = _profiles(axis, axis.new_tensor([BALMER_LINES + METAL_LINES]), dice.uniform(35, 55), depth)
+    shape = _planck(axis, temperature) * (axis / axis[0]) ** (2 * dice.chance(0.5))
+    return shape * (dice.curve(axis, [0.08, 0.04, 0.02, 0.01]) - lines).exp()
+
+
+KINDS: dict[str, Callable[[Batch, Dice], Tensor]] = {
+    kind.__name__: kind
+    for kind in (featureless, white_dwarf, normalised, emission, redshifted, population, static, wavy, starlight)
+}
+
+
+def impostors(examples: Examples, dice: Dice, **shares: float) -> Examples:
+    """Adds, for each kind, the given share of further examples."""
+    for kind, share in shares.items():
+        if kind not in KINDS:
+            raise ValueError(f"'{kind}' is unknown; choose from {', '.join(KINDS)}")
+        few = dice.for_count(max(round(share * dice.count), 1))
+        models = examples[few.index(dice.count)[:, 0]]
+        flux = KINDS[kind](models.batch, few)
+        fakes = models.with_flux(flux / models.batch.mean(flux.abs()).clamp(min=1e-30))
+        examples = examples.join(replace(fakes, share=torch.zeros_like(fakes.share)))
+    return examples

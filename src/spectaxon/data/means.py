@@ -1,0 +1,28 @@
+"""A taxonomy's published class means, as spectra."""
+
+import numpy as np
+import torch
+
+from spectaxon.errors import SpectaxonError
+from spectaxon.io.columns import reflectance_from_colours
+from spectaxon.preprocess.pipeline import Options
+from spectaxon.preprocess.splines import interpolate
+from spectaxon.spectrum import ECAS_BANDS, Spectra
+
+
+def class_means(means: Options, classes: list[str]) -> Spectra:
+    """In the order of `classes`, from the `means` of a taxonomy's config."""
+    try:
+        if "ecas_colours" in means:
+            axis = ECAS_BANDS
+            values = reflectance_from_colours(np.array([means["ecas_colours"][name] for name in classes]))
+        else:
+            axis = 10 * np.array(means["wavelength_nm"], float)
+            values = np.array([means["reflectance"][name] for name in classes], float).reshape(-1, len(axis))
+    except (KeyError, ValueError):
+        raise SpectaxonError("taxonomy.means needs a reflectance for every class at every wavelength_nm") from None
+    if means.get("upsample"):
+        fine = torch.arange(axis[0] - 50, axis[-1] + 51, 5, dtype=torch.float64)
+        knots = torch.from_numpy(axis).repeat(len(classes), 1)
+        axis, values = fine.numpy(), interpolate(knots, torch.from_numpy(values), fine).numpy()
+    return Spectra.from_arrays(axis, values, name=classes, wavelength_unit="angstrom")

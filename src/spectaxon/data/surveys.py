@@ -1,0 +1,126 @@
+"""The asteroid surveys, read from their publishers' own files."""
+
+import re
+import tarfile
+from collections.abc import Sequence
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+
+from spectaxon.data.dataset import FOLDS, Dataset
+from spectaxon.errors import SpectaxonError
+from spectaxon.io.columns import reflectance_from_colours
+from spectaxon.io.labels import Labelled
+from spectaxon.io.reading import read
+from spectaxon.spectrum import ECAS_BANDS, Spectra
+from spectaxon.taxonomy import Taxonomy
+
+BUS_LABELS = "classes of Bus & Binzel 2002 (Icarus 158, 146)"
+GAIA_FILES = [f"SsoReflectanceSpectrum_{part:02}.csv.gz" for part in range(20)]
+
+
+def smass2(folder: Path, taxonomy: Taxonomy) -> Dataset:
+    """The numbered asteroids' observed spectra, not the spline fits beside them."""
+    names, classes = read_bus_classes(folder / "smass2" / "Bus.Taxonomy.txt")
+    path, found = folder / "smass2" / "smass2data.tar.gz", {}
+    with tarfile.open(path) as archive:
+        for member in archive:
+            if (match := re.search(r"/a(\d{6})\.\[2\]$", member.name)) and (file := archive.extractfile(member)):
+                found[int(match[1])] = np.loadtxt(BytesIO(file.read()))
+    numbers = sorted(found)
+    wavelength, flux, error = np.concatenate([found[number] for number in numbers]).T
+    spectra = Spectra.from_samples(
+        np.array([len(found[number]) for number in numbers]),
+        wavelength,
+        flux,
+        error,
+        wavelength > 0,
+        name=[names.get(number, str(number)) for number in numbers],
+        wavelength_unit="um",
+    )
+    credits = f"SMASS II spectra of Bus & Binzel 2002 (Icarus 158, 106), with the {BUS_LABELS}."
+    return _dataset(spectra.with_(file=path.name), numbers, [classes.get(n, "") for n in numbers], taxonomy, credits)
+
+
+def ecas(folder: Path, taxonomy: Taxonomy) -> Dataset:
+    """The asteroids with all seven colours, as in the paper."""
+    classes = read_tholen_classes(folder / "taxonomy" / "taxonomy10.tab")
+    albedos = read_albedos(folder / "ecas" / "albedos.tab")
+    numbers, names, colours = read_colours(folder / "ecas" / "ecasmean.tab")
+    reflectance = reflectance_from_colours(colours)
+    complete = np.isfinite(reflectance).all(1)
+    numbers = numbers[complete].tolist()
+    albedo = [albedos.get(number, np.nan) for number in numbers]
+    spectra = Spectra.from_arrays(ECAS_BANDS, reflectance[complete], name=names[complete], albedo=albedo)
+    credits = (
+        "ECAS colours of Zellner, Tholen & Tedesco 1985 (Icarus 61, 355), with the classes of Tholen 1984, "
+        "from NASA's Planetary Data System (Neese, ed., Asteroid Taxonomy)."
+    )
+    return _dataset(spectra.with_(file="ecasmean.tab"), numbers, [classes.get(n, "") for n in numbers], taxonomy, credits)
+
+
+def demeo2009(folder: Path, taxonomy: Taxonomy) -> Dataset:
+    path = folder / "demeo2009" / "splined_spectra.csv"
+    header, *rows = (line.split(",") for line in path.read_text("utf-8").splitlines() if line)
+    numbers = [int(row[-2] or 0) for row in rows]
+    spectra = Spectra.from_arrays(
+        np.array(header[:-3], float),
+        np.array([row[:-3] for row in rows], float),
+        name=[f"{row[-2]} {row[-3]}".strip() for row in rows],
+        wavelength_unit="um",
+    )
+    credits = "Spectra and classes of DeMeo et al. 2009 (Icarus 202, 160)."
+    return _dataset(spectra.with_(file=path.name), numbers, [row[-1] for row in rows], taxonomy, credits)
+
+
+def gaia_dr3(folder: Path, taxonomy: Taxonomy) -> Dataset:
+    _, classes = read_bus_classes(folder / "smass2" / "Bus.Taxonomy.txt")
+    files = [folder / "gaia_dr3" / name for name in GAIA_FILES]
+    for file in files:
+        file.stat()
+    spectra = read(files)
+    if (bad := np.flatnonzero(spectra.problem != "")).size:
+        raise SpectaxonError(f"{spectra.file[bad[0]]}: {spectra.problem[bad[0]]}")
+    numbers = np.array([int(name.split()[0]) for name in spectra.name])
+    rows = np.flatnonzero(np.isin(numbers, list(classes)))
+    rows = rows[np.argsort(numbers[rows])]
+    credits = f"Gaia DR3 (ESA/Gaia/DPAC; Gaia Collaboration, Galluccio et al., arXiv:2206.12174), with the {BUS_LABELS}."
+    return _dataset(spectra[rows], numbers[rows].tolist(), [classes[n] for n in numbers[rows]], taxonomy, credits)
+
+
+def read_bus_classes(path: Path) -> tuple[dict[int, str], dict[int, str]]:
+    """Names and classes by number. Unnumbered asteroids' rows are indented."""
+    rows = re.findall(r"^(\d+) +([^\t\n]*?) *\t.*\t(\S+)\s*$", path.read_text("latin-1"), re.MULTILINE)
+    return {int(n): f"{n} {name}" for n, name, _ in rows}, {int(n): label for n, _, label in rows}
+
+
+def read_tholen_classes(path: Path) -> dict[int, str]:
+    return {int(line[:7]): line[37:43].strip() for line in _lines(path) if int(line[:7])}
+
+
+def read_albedos(path: Path) -> dict[int, float]:
+    return {int(line[:7]): float(line[38:43]) for line in _lines(path) if int(line[:7]) and line[38].isdigit()}
+
+
+def read_colours(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    lines = _lines(path)
+    numbers = np.array([int(line[:6]) for line in lines])
+    names = np.array([f"{line[:6].strip()} {line[7:24].strip(' -')}".strip() for line in lines])
+    return numbers, names, np.array([[line[at : at + 6] for at in range(24, 101, 11)] for line in lines], float)
+
+
+def _lines(path: Path) -> list[str]:
+    return [line for line in path.read_text("latin-1").splitlines() if line.strip()]
+
+
+def _dataset(
+    spectra: Spectra, numbers: Sequence[int], labels: Sequence[str], taxonomy: Taxonomy, credits: str
+) -> Dataset:
+    rows = np.flatnonzero([taxonomy.knows(label) for label in labels])
+    if len(rows) < 0.9 * len(labels):
+        raise SpectaxonError(f"this data set's labels are not in the {taxonomy.name} taxonomy: leave `taxonomy` as it is")
+    labelled = Labelled(spectra[rows].with_(kind="reflectance"), taxonomy.read(np.array(labels)[rows]))
+    unlabelled = len(labels) - len(rows)
+    notes = [f"Left out {unlabelled} asteroids that have no class."] if unlabelled else []
+    return Dataset(labelled, None, np.array(numbers)[rows] % FOLDS, credits, notes=notes)

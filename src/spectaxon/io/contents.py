@@ -1,0 +1,41 @@
+"""A file's bytes or text, within the size limit."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from spectaxon.errors import SpectaxonError
+
+MAX_BYTES = 200 * 2**20
+
+
+class NotASpectrum(SpectaxonError):
+    """A file that rightly lies beside spectra, such as a labels file. A folder's reader passes over it."""
+
+
+def read_bytes(path: Path) -> bytes:
+    too_large = SpectaxonError(f"larger than the limit of {MAX_BYTES >> 20} MB, unpacked: split the file")
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise too_large
+        with path.open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            data = stream.read(MAX_BYTES + 1)
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise SpectaxonError("truncated or damaged gzip file: download it again") from None
+    except OSError as error:
+        raise SpectaxonError(f"cannot be opened: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise too_large
+    if not data or data.isspace():
+        raise SpectaxonError("empty file")
+    return data
+
+
+def to_text(data: bytes) -> str:
+    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None or "\0" in str(text)[:1000]:
+        raise SpectaxonError("neither FITS nor text: unpack an archive, or save a workbook as CSV")
+    return str(text)

@@ -1,0 +1,75 @@
+"""From samples as observed to a regular grid. Wavelengths are in Å."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import pad
+
+from spectaxon.preprocess.batch import Batch, Samples
+
+MAX_PIXELS = 20_000
+
+
+class Grid(nn.Module):
+    """The first step of every pipeline: `Samples` to a `Batch` at `wavelength`."""
+
+    wavelength: Tensor
+
+    def __init__(self, wavelength: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("wavelength", wavelength.float(), persistent=False)
+
+    def batch(self, flux: Tensor, good: Tensor, error: Tensor | None = None) -> Batch:
+        return Batch(self.wavelength.double(), torch.where(good, flux, 0.0), good, error)
+
+
+def regular(start: float, stop: float, step: float) -> Tensor:
+    if not (0 < start < stop and step > 0 and 2 <= (stop - start) / step <= MAX_PIXELS):
+        raise ValueError(f"needs 0 < start < stop, and a step that gives 3 to {MAX_PIXELS} pixels")
+    return torch.arange(start, stop + step / 1000, step, dtype=torch.float64)
+
+
+class Resample(Grid):
+    """The mean over each bin of the line through the samples: finer data is averaged, coarser interpolated.
+
+    The line is not drawn across a gap wider than `max_gap`. A bin needs about half its width covered.
+    """
+
+    def __init__(self, *, start: float, stop: float, step: float, max_gap: float) -> None:
+        super().__init__(regular(start, stop, step))
+        self.step, self.max_gap = step, max(max_gap, step) + 0.01
+
+    def forward(self, samples: Samples) -> Batch:
+        axis, flux = samples.wavelength, samples.flux
+        edges = axis.new_tensor(self.step) * torch.arange(len(self.wavelength) + 1, device=axis.device)
+        edges += self.wavelength[0] - self.step / 2
+        width = axis.diff()
+        drawn = (width > 0) & (width <= self.max_gap) & (axis[:, 1:] > edges[0]) & (axis[:, :-1] < edges[-1])
+        width = torch.where(drawn, width, 0.0)
+        left, right = (torch.where(drawn, side, 0.0) for side in (flux[:, :-1], flux[:, 1:]))
+
+        segment = torch.searchsorted(axis, edges.expand(len(axis), -1).contiguous())
+        segment = (segment - 1).clamp(0, width.shape[1] - 1)
+        whole, start, end = (values.gather(1, segment) for values in (width, left, right))
+        part = (edges - axis.gather(1, segment)).clamp(min=0).minimum(whole)
+
+        def per_bin(of_segments: Tensor, of_part: Tensor) -> Tensor:
+            return (pad(of_segments.cumsum(1), (1, 0)).gather(1, segment) + of_part).diff()
+
+        covered = per_bin(width, part)
+        area = per_bin(width * (left + right) / 2, part * (start + (end - start) * part / (2 * whole + 1e-30)))
+        return self.batch(area / covered.clamp(min=1e-30), covered > 0.45 * self.step)
+
+
+class Channels(Grid):
+    """An instrument's own channels, taken as they are, with their errors."""
+
+    def __init__(self, *, start: float, stop: float, step: float) -> None:
+        super().__init__(regular(start, stop, step))
+        self.tolerance = step / 20
+
+    def forward(self, samples: Samples) -> Batch:
+        wanted = self.wavelength.double().expand(len(samples.flux), -1)
+        index = torch.searchsorted(samples.wavelength, wanted - self.tolerance)
+        index = index.clamp(max=samples.flux.shape[1] - 1)
+        good = (samples.wavelength.gather(1, index) - wanted).abs() <= self.tolerance
+        return self.batch(samples.flux.gather(1, index), good, samples.error.gather(1, index))
