@@ -32,7 +32,14 @@ def main():
     coefficients = np.linalg.solve(terms.T @ terms + penalty, terms.T @ np.log(flux))
     print(f"rms residual in ln flux: {np.std(terms @ coefficients - np.log(flux)):.3f}")
     header = "Made by scripts/fit_sequence.py from Pickles 1998 (PASP 110, 863): Å, then ln flux per term."
-    np.savetxt(SEQUENCE_FILE, np.c_[batch.wavelength, coefficients.T].round(3), "%g", ",", header=header, encoding="utf-8")
+    np.savetxt(
+        SEQUENCE_FILE,
+        np.c_[batch.wavelength, coefficients.T].round(3),
+        "%g",
+        ",",
+        header=header,
+        encoding="utf-8",
+    )
 
 
 if __name__ == "__main__":

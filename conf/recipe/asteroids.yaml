@@ -8,6 +8,7 @@ defaults:
 trainer:
   max_epochs: ${model.decay_epochs}
 model:
+  decay_epochs: 100
   calibrate: true
 preprocess:
   features: {softening: 0.5, high_pass: [2, 8], noise_regions: 3}
@@ -15,7 +16,6 @@ augment:
   copies: 2
   least_per_class: 12
   steps:
-    blend: {chance: 0.5, candidates: 8}
     impostors: {starlight: 0.05, static: 0.005, wavy: 0.015, emission: 0.005}
     tilt: {amplitudes: [0.01, 0.003, 0.002], chance: 0.3}
     blur: {most: 2.5, chance: 0.3}

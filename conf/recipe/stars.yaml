@@ -18,7 +18,7 @@ augment:
     contrast: {width: 4, scatter: 0.2}
     impostors:
       {featureless: 0.02, white_dwarf: 0.02, normalised: 0.02, emission: 0.02, redshifted: 0.02,
-       population: 0.02, static: 0.01, wavy: 0.02}
+       nebula: 0.03, population: 0.02, static: 0.01, wavy: 0.02}
     redden: {most: 1.3, law_scatter: 0.1}
     tilt: {amplitudes: [0.04, 0.02, 0.015, 0.01, 0.01, 0.01]}
     step: {at: [1680, 1980], size: 0.03}

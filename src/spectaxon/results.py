@@ -74,7 +74,9 @@ def to_table(parts: Iterable[Columns]) -> Table:
     columns = {}
     for key in sorted(examples, key=lambda key: key == "flags"):
         blank = np.float32("nan") if examples[key].dtype.kind == "f" else ""
-        values = np.concatenate([part[key] if key in part else np.full(len(part["name"]), blank) for part in parts])
+        values = np.concatenate(
+            [part[key] if key in part else np.full(len(part["name"]), blank) for part in parts]
+        )
         columns[key] = _text(values) if values.dtype == object else values
     return Table(columns, copy=False)
 

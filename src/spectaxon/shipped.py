@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,9 @@ def check_device(device: str) -> torch.device:
     if kind not in ("cpu", "cuda") or not (number.isdigit() or not number):
         raise SpectaxonError(f"the device '{device}' is unknown: choose cpu or cuda")
     if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
-        raise SpectaxonError(f"{device} was asked for, but torch {torch.__version__} finds no such GPU: use cpu")
+        raise SpectaxonError(
+            f"{device} was asked for, but torch {torch.__version__} finds no such GPU: use cpu"
+        )
     return torch.device(device)
 
 
@@ -60,11 +63,13 @@ def classify(
     return to_table(columns for part in parts for columns in tabulate(*part, all_classes=all_classes))
 
 
-def assign(spectra: Spectra, models: Callable[[str], Classifier]) -> Iterator[tuple[Classifier | None, Spectra]]:
+def assign(
+    spectra: Spectra, models: Callable[[str], Classifier]
+) -> Iterator[tuple[Classifier | None, Spectra]]:
     """Runs of objects in their order, each with its model, or with None and the reason as its `problem`."""
     choice = _choose(spectra)
     starts = [0, *np.flatnonzero(choice[1:] != choice[:-1]) + 1, len(spectra)]
-    for start, stop in zip(starts, starts[1:], strict=False):
+    for start, stop in pairwise(starts):
         run = spectra if stop - start == len(spectra) else spectra[start:stop]
         if choice[start] in names():
             yield models(choice[start]), run

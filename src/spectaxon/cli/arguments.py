@@ -50,29 +50,53 @@ class Version(Action):
 
 def parser() -> ArgumentParser:
     about = "Classify stellar ultraviolet spectra and asteroid reflectances, or train your own models."
-    top = Parser(prog="spectaxon", description=about, epilog=OVERVIEW, formatter_class=RawDescriptionHelpFormatter)
+    top = Parser(
+        prog="spectaxon", description=about, epilog=OVERVIEW, formatter_class=RawDescriptionHelpFormatter
+    )
     top.add_argument("--version", action=Version, nargs=0, default="==SUPPRESS==", help="show the version")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, examples: str) -> ArgumentParser:
-        return commands.add_parser(name, help=purpose, description=purpose, epilog=examples, formatter_class=RawDescriptionHelpFormatter)
+        return commands.add_parser(
+            name,
+            help=purpose,
+            description=purpose,
+            epilog=examples,
+            formatter_class=RawDescriptionHelpFormatter,
+        )
 
     classify = command("classify", "classify files and folders of spectra", CLASSIFY)
     classify.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, or folders to search")
     classify.add_argument("--model", help=f"{MODELS} (default: by each file's contents)")
-    classify.add_argument("--plot", type=Path, metavar="DIR", help="draw each spectrum against its best classes")
+    classify.add_argument(
+        "--plot", type=Path, metavar="DIR", help="draw each spectrum against its best classes"
+    )
     classify.add_argument("--no-merge", dest="merge", action="store_false", help="a row per IUE exposure")
 
-    evaluate = command("evaluate", "score a model against your labels", "example:\n  spectaxon evaluate labels.csv --model iue")
-    evaluate.add_argument("labels", type=Path, metavar="LABELS.csv", help="columns file and class; optionally name and split")
+    evaluate = command(
+        "evaluate",
+        "score a model against your labels",
+        "example:\n  spectaxon evaluate labels.csv --model iue",
+    )
+    evaluate.add_argument(
+        "labels", type=Path, metavar="LABELS.csv", help="columns file and class; optionally name and split"
+    )
     evaluate.add_argument("--model", required=True, help=MODELS)
     evaluate.add_argument("--json", action="store_true", help="print only the scores, as JSON")
 
     for each in (classify, evaluate):
-        each.add_argument("-o", "--output", type=Path, metavar="FILE", help="write the table: .csv, .ecsv, .fits or .vot")
-        each.add_argument("--all-classes", action="store_true", help="add every class's probability to the table")
-        each.add_argument("--wavelength-unit", default="", metavar="UNIT", help="angstrom, nm, um...; beats the files'")
-        each.add_argument("--flux-unit", default="", metavar="UNIT", help="flam, Jy, ABmag...; beats the files'")
+        each.add_argument(
+            "-o", "--output", type=Path, metavar="FILE", help="write the table: .csv, .ecsv, .fits or .vot"
+        )
+        each.add_argument(
+            "--all-classes", action="store_true", help="add every class's probability to the table"
+        )
+        each.add_argument(
+            "--wavelength-unit", default="", metavar="UNIT", help="angstrom, nm, um...; beats the files'"
+        )
+        each.add_argument(
+            "--flux-unit", default="", metavar="UNIT", help="flam, Jy, ABmag...; beats the files'"
+        )
         each.add_argument("--device", default="cpu", help="cpu (default) or cuda")
 
     train = command("train", "train a model, or sweep over settings", TRAIN)
@@ -80,10 +104,20 @@ def parser() -> ArgumentParser:
     train.add_argument("-m", "--multirun", action="store_true", help="sweep over values given as KEY=A,B,C")
     train.add_argument("--config-dir", metavar="DIR", help="a folder of your own config groups")
 
-    fetch = command("fetch", "download a data set into SPECTAXON_DATA", "examples:\n  spectaxon fetch\n  spectaxon fetch iue")
-    fetch.add_argument("names", nargs="*", metavar="NAME", help="iue, smass2, ecas or gaia_dr3 (none: list them)")
-    fetch.add_argument("--mirror", metavar="URL", help="take each file, by its name, from this address instead")
+    fetch = command(
+        "fetch",
+        "download a data set into SPECTAXON_DATA",
+        "examples:\n  spectaxon fetch\n  spectaxon fetch iue",
+    )
+    fetch.add_argument(
+        "names", nargs="*", metavar="NAME", help="iue, smass2, ecas or gaia_dr3 (none: list them)"
+    )
+    fetch.add_argument(
+        "--mirror", metavar="URL", help="take each file, by its name, from this address instead"
+    )
 
-    examples = command("examples", "write simulated spectra to try things on", "example:\n  spectaxon examples demo")
+    examples = command(
+        "examples", "write simulated spectra to try things on", "example:\n  spectaxon examples demo"
+    )
     examples.add_argument("folder", type=Path, nargs="?", default=Path("examples"), help="default: examples")
     return top

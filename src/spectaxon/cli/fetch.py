@@ -13,6 +13,8 @@ def fetch(names: list[str], mirror: str | None) -> int:
     for name in names:
         downloads.fetch(name, folder, mirror)
     here = [f"{sum(item.is_in(folder) for item in items)} of {len(items)}" for items in sets.values()]
-    table = Table({"name": list(sets), "downloads here": here, "what it is": [downloads.ABOUT[name] for name in sets]})
+    table = Table(
+        {"name": list(sets), "downloads here": here, "what it is": [downloads.ABOUT[name] for name in sets]}
+    )
     print(render(f"Data folder (SPECTAXON_DATA): {folder}", table).lstrip())
     return 0

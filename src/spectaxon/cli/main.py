@@ -2,7 +2,10 @@ import gc
 import logging
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
+from types import ModuleType
+from typing import Any
 
 from spectaxon.cli.arguments import parser
 from spectaxon.errors import SpectaxonError, one_line
@@ -10,14 +13,24 @@ from spectaxon.errors import SpectaxonError, one_line
 
 def main() -> None:
     try:
-        sys.exit(run(sys.argv[1:]))
+        sys.exit(run(sys.argv[1:], load=_import_quickly))
     finally:
         if "triton" in sys.modules:  # it reports frozen objects as leaks
             gc.unfreeze()
 
 
-def run(argv: list[str]) -> int:
+def _import_quickly(name: str) -> ModuleType:
+    """Imports leave no garbage, and searching for it takes a fifth of their time, and more at exit."""
+    gc.disable()
+    module = import_module(name)
+    gc.freeze()
+    gc.enable()
+    return module
+
+
+def run(argv: list[str], load: Callable[[str], ModuleType] = import_module) -> int:
     """Returns the exit status."""
+    options: dict[str, Any]
     if argv[:1] == ["train"] and not {"-h", "--help"} & set(argv):
         name, options = "train", {"argv": argv[1:]}  # these are Hydra's to parse
     else:
@@ -26,12 +39,7 @@ def run(argv: list[str]) -> int:
         logging.basicConfig(format="%(message)s")
         logging.getLogger("spectaxon").setLevel(logging.INFO)
     try:
-        # Imports make no garbage, and looking for it takes a fifth of their time.
-        gc.disable()
-        command = getattr(import_module(f"spectaxon.cli.{name}"), name)
-        gc.freeze()
-        gc.enable()
-        return command(**options)
+        return getattr(load(f"spectaxon.cli.{name}"), name)(**options)
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1

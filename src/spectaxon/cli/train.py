@@ -34,7 +34,10 @@ PATH_KEYS = ("resume", "data.train", "data.test", "hydra.run.dir", "hydra.sweep.
 
 def train(argv: list[str]) -> int:
     # Hydra takes its flags only before the overrides, and reads them from sys.argv.
-    sys.argv = ["spectaxon train", *sorted(map(_quoted, argv), key=lambda word: "=" in word and word[0] != "-")]
+    sys.argv = [
+        "spectaxon train",
+        *sorted(map(_quoted, argv), key=lambda word: "=" in word and word[0] != "-"),
+    ]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, instead of being printed at length
     _register_resolvers()
     SweepWatcher.folders.clear()
@@ -59,7 +62,9 @@ def job(settings: DictConfig) -> None:
             metrics = _run(settings, folder, overrides)
         except EXPECTED as error:  # Hydra would add a line of its own to any other exception
             raise SystemExit(f"spectaxon: {_explain(error)}") from None
-        log.info("\n".join([*metrics["notes"], summary(metrics), f"The model, report and figures are in {folder}"]))
+        log.info(
+            "\n".join([*metrics["notes"], summary(metrics), f"The model, report and figures are in {folder}"])
+        )
         return
     number, failure = hydra_config.job.num, ""
     record_job(folder, number, overrides, "it did not finish")
@@ -91,14 +96,19 @@ def _take_a_gpu(settings: DictConfig, launcher: DictConfig) -> None:
 
 
 def _gpus(accelerator: str) -> int | None:
-    return 1 if accelerator in ("cuda", "gpu") or (accelerator == "auto" and torch.cuda.is_available()) else None
+    return (
+        1 if accelerator in ("cuda", "gpu") or (accelerator == "auto" and torch.cuda.is_available()) else None
+    )
 
 
 def _register_resolvers() -> None:
     name = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(3)}"
     register = partial(OmegaConf.register_new_resolver, replace=True)
     register("unique_name", lambda: name)
-    register("job_name", lambda model: "-".join([model.name, *re.findall(r"\d+", str(model.get("hidden", "")))[:4]]))
+    register(
+        "job_name",
+        lambda model: "-".join([model.name, *re.findall(r"\d+", str(model.get("hidden", "")))[:4]]),
+    )
     register("gpus", _gpus)
     register("workers", lambda kind: max(torch.cuda.device_count(), 1) if _gpus(kind) else cpu_count())
 
@@ -120,7 +130,8 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, MissingConfigException):
         if "hydra/launcher" in first:
             return "that launcher is not installed: install spectaxon with the extra [joblib] or [slurm]"
-        return f"{first.removeprefix('In ').partition(': ')[2] or first}: choose from {', '.join(error.options or [])}"
+        cause = first.removeprefix("In ").partition(": ")[2] or first
+        return f"{cause}: choose from {', '.join(error.options or [])}"
     if isinstance(error, OverrideParseException):
         return f"cannot read the override '{error.override}': write KEY=VALUE, and a list as 'KEY=[1,2]'"
     if "Missing mandatory value" in first:

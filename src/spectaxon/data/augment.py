@@ -16,22 +16,22 @@ from spectaxon.preprocess.reddening import redden, standard_ebv
 SOFTENING = 0.02  # of the mean flux; above it, blends are geometric
 
 
-def blend(examples: Examples, dice: Dice, *, chance: float, candidates: int, beyond: float = 0.0) -> Examples:
-    """Mixes each spectrum, and its label, with the most similar of a few others.
+def blend(examples: Examples, dice: Dice, *, chance: float, candidates: int, beyond: float) -> Examples:
+    """For ordered classes: mixes each spectrum, and its label, with the nearest in type of a few others.
 
-    With `beyond`, which is for ordered classes, similar means near in type, and the mix may extrapolate.
+    The mix may extrapolate away from that partner, by up to `beyond` of their difference.
     """
     batch, others = examples.batch, dice.index(len(examples), candidates)
-    level = (batch.flux / SOFTENING).asinh()
-    if beyond:
-        distance = (examples.position[others] - examples.position[:, None]).abs()
-    else:
-        distance = (level[others] - level[:, None]).square().sum(2)
-    itself = (batch.flux[others, -len(batch.wavelength) // 3] == batch.flux[:, -len(batch.wavelength) // 3, None])
-    partner = others.gather(1, (distance + 1e9 * itself).argmin(1, keepdim=True))[:, 0]
+    level, position = (batch.flux / SOFTENING).asinh(), examples.position
+    total = level.sum(1)  # tells a spectrum's own copies, which would add nothing
+    distance = (
+        (position[others] - position[:, None]).abs().masked_fill(total[others] == total[:, None], torch.inf)
+    )
+    partner = others.gather(1, distance.argmin(1, keepdim=True))[:, 0]
     weight = dice.uniform(-beyond, 0.5) * dice.chance(chance)
     mixed = level.lerp(torch.where(batch.good[partner], level[partner], level), weight)
-    return replace(examples.with_flux(SOFTENING * mixed.sinh()), share=examples.share.lerp(examples.share[partner], weight))
+    share = examples.share.lerp(examples.share[partner], weight)
+    return replace(examples.with_flux(SOFTENING * mixed.sinh()), share=share)
 
 
 STEPS: dict[str, Callable[..., Examples]] = {
@@ -58,9 +58,20 @@ class Augmentation:
     """An epoch holds `copies` versions of each spectrum, each put through `steps` in order."""
 
     def __init__(
-        self, seed: int, published: Batch | None, *, copies: int, least_per_class: int, steps: dict[str, Options | None]
+        self,
+        seed: int,
+        published: Batch | None,
+        *,
+        copies: int,
+        least_per_class: int,
+        steps: dict[str, Options | None],
     ) -> None:
-        self.seed, self.published, self.copies, self.least_per_class = seed, published, copies, least_per_class
+        self.seed, self.published, self.copies, self.least_per_class = (
+            seed,
+            published,
+            copies,
+            least_per_class,
+        )
         self.steps = {name: options for name, options in steps.items() if options is not None}
 
     def complete(self, examples: Examples) -> Examples:
@@ -99,5 +110,7 @@ def _fill_rare_classes(examples: Examples, means: Batch, least: int) -> Examples
             rows = distance.argsort(stable=True)[: min(least - count, int((own != rare).sum()))]
             moved = examples[rows]
             share = torch.zeros_like(moved.share).index_fill(1, own.new_tensor(rare), 1)
-            filled = filled.join(replace(moved, batch=moved.batch.scaled(curves[rare] / curves[own[rows]]), share=share))
+            filled = filled.join(
+                replace(moved, batch=moved.batch.scaled(curves[rare] / curves[own[rows]]), share=share)
+            )
     return filled

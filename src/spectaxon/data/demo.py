@@ -36,7 +36,10 @@ def _write(folder: Path, spectra: Spectra, labels: list[str], quantity: str) -> 
     rows = ["file,class"]
     for one, label in zip(spectra, labels, strict=True):
         name = f"simulated_{label}.csv"
-        header = f"# A simulated spectrum of class {label}, not an observation.\nwavelength (angstrom),{quantity},error"
-        np.savetxt(folder / name, np.c_[one.wavelength, one.flux, one.error], "%.6g", ",", header=header, comments="")
+        header = f"# A simulated spectrum of class {label}, not an observation.\n"
+        header += f"wavelength (angstrom),{quantity},error"
+        np.savetxt(
+            folder / name, np.c_[one.wavelength, one.flux, one.error], "%.6g", ",", header=header, comments=""
+        )
         rows.append(f"{name},{label}")
     (folder / "labels.csv").write_text("\n".join(rows) + "\n")

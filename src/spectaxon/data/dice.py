@@ -23,7 +23,9 @@ class Dice:
         return other
 
     def uniform(self, low: float = 0.0, high: float = 1.0, columns: int = 1) -> Tensor:
-        return low + (high - low) * torch.rand(self.count, columns, generator=self.generator, device=self.device)
+        return low + (high - low) * torch.rand(
+            self.count, columns, generator=self.generator, device=self.device
+        )
 
     def log_uniform(self, low: float, high: float, columns: int = 1) -> Tensor:
         return self.uniform(math.log(low), math.log(high), columns).exp()
@@ -40,5 +42,7 @@ class Dice:
     def curve(self, axis: Tensor, amplitudes: list[float]) -> Tensor:
         """Smooth random curves: half a cosine across the range, then ever shorter waves."""
         across = (axis - axis[0]) / (axis[-1] - axis[0])
-        waves = torch.cos(torch.pi * torch.arange(1, len(amplitudes) + 1, device=self.device)[:, None] * across)
+        waves = torch.cos(
+            torch.pi * torch.arange(1, len(amplitudes) + 1, device=self.device)[:, None] * across
+        )
         return (self.normal(len(amplitudes)) * axis.new_tensor(amplitudes)) @ waves

@@ -9,6 +9,8 @@ from spectaxon.data.examples import Examples
 from spectaxon.preprocess import reddening
 from spectaxon.preprocess.filters import low_pass
 
+Range = tuple[float, float]
+
 
 def redden(examples: Examples, dice: Dice, *, most: float, law_scatter: float) -> Examples:
     """Mostly a little, as in the sky. The bump and the far-UV rise vary between lines of sight."""
@@ -26,7 +28,7 @@ def tilt(examples: Examples, dice: Dice, *, amplitudes: list[float], chance: flo
     return replace(examples, batch=examples.batch.scaled(curve.exp()))
 
 
-def step(examples: Examples, dice: Dice, *, at: list[float], size: float) -> Examples:
+def step(examples: Examples, dice: Dice, *, at: Range, size: float) -> Examples:
     """Two cameras or gratings that disagree, joined within `at` (Å)."""
     jump = size * dice.normal() * dice.log_uniform(0.3, 3) * (examples.batch.wavelength > dice.uniform(*at))
     return examples.with_flux(examples.batch.flux * jump.exp())
@@ -51,36 +53,50 @@ def blur(examples: Examples, dice: Dice, *, most: float, chance: float) -> Examp
     return examples.with_flux(low_pass(examples.batch.flux, examples.batch.good, sigma))
 
 
-def background(examples: Examples, dice: Dice, *, level: list[float]) -> Examples:
+def background(examples: Examples, dice: Dice, *, level: Range) -> Examples:
     """Scattered light, or too much of it subtracted, as a share of the mean flux."""
     batch = examples.batch
     offset = dice.log_uniform(*level) * (dice.normal() + dice.curve(batch.wavelength, [0.5, 0.5, 0.5]))
     return examples.with_flux(batch.flux + offset * batch.mean(batch.flux))
 
 
-def noise(examples: Examples, dice: Dice, *, level: list[float], chance: float, spikes: float = 0.0) -> Examples:
+def noise(examples: Examples, dice: Dice, *, level: Range, chance: float, spikes: float = 0.0) -> Examples:
     """`level` bounds the noise over the mean flux. It follows the flux more or less, and varies along it."""
     batch = examples.batch
     mean, pixels = batch.mean(batch.flux.abs()).clamp(min=1e-30), batch.flux.shape[1]
-    sigma = dice.log_uniform(*level) * dice.chance(chance) * dice.curve(batch.wavelength, [0.3, 0.3, 0.2, 0.2]).exp()
+    sigma = (
+        dice.log_uniform(*level)
+        * dice.chance(chance)
+        * dice.curve(batch.wavelength, [0.3, 0.3, 0.2, 0.2]).exp()
+    )
     sigma = sigma * mean * (batch.flux.abs() / mean + 0.01) ** dice.uniform(0, 0.8)
     spread = 1 + 5 * dice.chance(spikes, pixels) if spikes else 1
     return examples.with_flux(batch.flux + sigma * spread * dice.normal(pixels))
 
 
-def fainter(examples: Examples, dice: Dice, *, level: list[float], chance: float, unstated: float) -> Examples:
-    """For data with errors: the object's own pattern of errors, scaled up, and added to flux and errors."""
+def fainter(
+    examples: Examples, dice: Dice, *, level: Range, chance: float, bias: list[float], unstated: float
+) -> Examples:
+    """For data with errors: the object's own pattern of errors, scaled up, and added to flux and errors.
+
+    `bias` is each band's typical offset in faint objects, in units of their median error.
+    """
     batch = examples.batch
     if batch.error is None:
         raise ValueError("needs preprocess=gaia_dr3, which keeps the errors")
-    pattern = batch.error.nan_to_num() / batch.mean(batch.error.nan_to_num()).clamp(min=1e-9)
-    sigma = dice.log_uniform(*level) * dice.chance(chance) * pattern * batch.mean(batch.flux)
-    scatter = sigma * dice.log_uniform(0.3, 1.0) * dice.normal(pattern.shape[1])
+    stated = torch.where(batch.good, batch.error, torch.nan)
+    pattern = (stated / stated.nanmedian(1, keepdim=True).values).nan_to_num(1, 1).clamp(max=10)
+    size = dice.log_uniform(*level) * dice.chance(chance) * batch.mean(batch.flux)
+    sigma = size * pattern
+    scatter = sigma * dice.uniform(0.7, 1.1) * dice.normal(len(bias))
+    scatter += size * size.new_tensor(bias) * dice.uniform(-0.3, 1.7)
     error = torch.where(dice.chance(unstated), torch.nan, batch.error.hypot(sigma))
     return replace(examples, batch=replace(batch.with_flux(batch.flux + scatter), error=error))
 
 
-def cut(examples: Examples, dice: Dice, *, ranges: list[list[float]], chance: float, jitter: float) -> Examples:
+def cut(
+    examples: Examples, dice: Dice, *, ranges: list[list[float]], chance: float, jitter: float
+) -> Examples:
     """Keeps one of `ranges` (Å), such as a single camera's."""
     batch = examples.batch
     ends = batch.wavelength.new_tensor(ranges)[dice.index(len(ranges))[:, 0]] + jitter * dice.normal(2)

@@ -58,7 +58,9 @@ def catalogue() -> dict[str, list[Download]]:
         "0ce970a6972dd7c49d512848b9736d00b621c9d6395a035bd1b4f3780d4b56c6",
     )
     composites = [
-        Download(f"https://cdsarc.cds.unistra.fr/ftp/J/PASP/110/863/{name}.gz", {f"pickles/{name}": _is_spectrum})
+        Download(
+            f"https://cdsarc.cds.unistra.fr/ftp/J/PASP/110/863/{name}.gz", {f"pickles/{name}": _is_spectrum}
+        )
         for name in stars["pickles"]
     ]
     calspec = "https://archive.stsci.edu/hlsps/reference-atlases/cdbs"
@@ -87,7 +89,10 @@ def catalogue() -> dict[str, list[Download]]:
                 {"taxonomy/taxonomy10.tab": surveys.read_tholen_classes},
             ),
         ],
-        "gaia_dr3": [*(Download(f"{gaia}/{x}", {f"gaia_dr3/{x}": _is_spectrum}) for x in surveys.GAIA_FILES), bus_classes],
+        "gaia_dr3": [
+            *(Download(f"{gaia}/{x}", {f"gaia_dr3/{x}": _is_spectrum}) for x in surveys.GAIA_FILES),
+            bus_classes,
+        ],
     }
 
 
@@ -104,9 +109,13 @@ def fetch(name: str, folder: Path, mirror: str | None = None) -> None:
         try:
             _download(item, url, folder)
         except (OSError, ValueError, LookupError, zipfile.BadZipFile) as error:
-            reason = "no connection, or no answer in time" if _is_unreachable(error) else one_line(error)[:160]
+            reason = (
+                "no connection, or no answer in time" if _is_unreachable(error) else one_line(error)[:160]
+            )
             if not item.optional or _is_unreachable(error):
-                raise SpectaxonError(f"could not fetch {url} ({reason}): run the command again to go on") from None
+                raise SpectaxonError(
+                    f"could not fetch {url} ({reason}): run the command again to go on"
+                ) from None
             log.warning("Passed over: %s", reason)
             missed += 1
     if missed:
@@ -146,4 +155,6 @@ def _write_labels(folder: Path) -> None:
     for part, stars in star_lists().items():
         if not (path := folder / part / "labels.csv").exists():
             with atomic(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-                csv.writer(file).writerows([("file", "name", "class"), *((key, *row) for key, row in stars.items())])
+                csv.writer(file).writerows(
+                    [("file", "name", "class"), *((key, *row) for key, row in stars.items())]
+                )

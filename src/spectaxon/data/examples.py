@@ -23,13 +23,17 @@ class Examples:
         batch, labels = preprocess.on_grid(labelled.spectra), labelled.labels
         share = torch.from_numpy(labels.accepts).float()
         if ordered:  # B0.2 is 0.8 of B0 and 0.2 of B1
-            share = (1 - (torch.arange(share.shape[1]) - torch.from_numpy(labels.position)[:, None]).abs()).clamp(0)
+            share = (
+                1 - (torch.arange(share.shape[1]) - torch.from_numpy(labels.position)[:, None]).abs()
+            ).clamp(0)
         share = (share / share.sum(1, keepdim=True)).float().to(batch.flux.device)
         return cls(batch, share, torch.full_like(share[:, 0], torch.nan))
 
     @property
     def position(self) -> Tensor:
-        return self.share @ torch.arange(self.share.shape[1], device=self.share.device, dtype=self.share.dtype)
+        return self.share @ torch.arange(
+            self.share.shape[1], device=self.share.device, dtype=self.share.dtype
+        )
 
     def __len__(self) -> int:
         return len(self.share)

@@ -12,13 +12,15 @@ from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.filters import low_pass
 
 SECOND_RADIATION_CONSTANT = 1.4388e8  # Å K
-LYMAN_ALPHA = 1215.67
+LYMAN_ALPHA, BALMER_LIMIT = 1215.67, 3646.0
 BALMER_LINES = (4341.0, 4862.0, 6564.0)
 METAL_LINES = (4305.0, 4385.0, 4530.0, 5175.0, 5270.0, 5893.0, 8500.0, 8544.0, 8664.0)
 
 
 def _planck(axis: Tensor, temperature: Tensor) -> Tensor:
-    log_flux = -5 * axis.log() - (SECOND_RADIATION_CONSTANT / (axis * temperature)).clamp(max=80).expm1().log()
+    log_flux = (
+        -5 * axis.log() - (SECOND_RADIATION_CONSTANT / (axis * temperature)).clamp(max=80).expm1().log()
+    )
     return (log_flux - log_flux.amax(1, keepdim=True)).exp()
 
 
@@ -46,9 +48,13 @@ def white_dwarf(batch: Batch, dice: Dice) -> Tensor:
     axis, temperature = batch.wavelength, dice.log_uniform(10_000, 100_000)
     wing = (dice.log_uniform(0.5, 2) * 25 * (20_000 / temperature) ** 2 / (axis - LYMAN_ALPHA)) ** 2
     cool = (19_000 - temperature).clamp(min=0) / 9000
-    satellites = _profiles(axis, axis.new_tensor([[1400, 1600]]), axis.new_tensor([[35, 45]]), cool * dice.uniform(columns=2))
+    satellites = _profiles(
+        axis, axis.new_tensor([[1400, 1600]]), axis.new_tensor([[35, 45]]), cool * dice.uniform(columns=2)
+    )
     lines = _random_lines(axis, dice, (0.5, 1.5), 0.15 * dice.uniform(columns=4) * dice.chance(0.4))
-    return _planck(axis, temperature * dice.uniform(1, 1.6)) * (-wing.clamp(max=20) - satellites - lines).exp()
+    return (
+        _planck(axis, temperature * dice.uniform(1, 1.6)) * (-wing.clamp(max=20) - satellites - lines).exp()
+    )
 
 
 def normalised(batch: Batch, dice: Dice) -> Tensor:
@@ -58,10 +64,18 @@ def normalised(batch: Batch, dice: Dice) -> Tensor:
 
 
 def emission(batch: Batch, dice: Dice) -> Tensor:
-    """A nebula or an active galaxy: strong lines on any continuum."""
+    """A planetary nebula or an active galaxy: strong lines on any continuum."""
     continuum = torch.where(dice.chance(0.5), batch.flux, featureless(batch, dice))
     heights = dice.log_uniform(1, 10) * dice.log_uniform(0.2, 2, 8)
     return continuum + batch.mean(continuum) * _random_lines(batch.wavelength, dice, (0.4, 4), heights)
+
+
+def nebula(batch: Batch, dice: Dice) -> Tensor:
+    """A nebula whose lines are weak or masked: scattered light of hot stars, and the Balmer continuum."""
+    axis = batch.wavelength
+    scattered = (axis / 3000) ** dice.uniform(-4, -1.5)
+    recombination = (SECOND_RADIATION_CONSTANT * (1 / 3000 - 1 / axis) / 8000).exp() * (axis < BALMER_LIMIT)
+    return scattered + dice.log_uniform(0.1, 3) * recombination * (3000 / axis) ** 2
 
 
 def redshifted(batch: Batch, dice: Dice) -> Tensor:
@@ -86,16 +100,22 @@ def static(batch: Batch, dice: Dice) -> Tensor:
 
 def wavy(batch: Batch, dice: Dice) -> Tensor:
     """Any smooth shape, with or without the lines of a real spectrum."""
-    shape = (dice.log_uniform(0.15, 1.5) * dice.curve(batch.wavelength, [0.5, 0.7, 0.7, 0.6, 0.5, 0.4, 0.3, 0.3])).exp()
+    shape = (
+        dice.log_uniform(0.15, 1.5) * dice.curve(batch.wavelength, [0.5, 0.7, 0.7, 0.6, 0.5, 0.4, 0.3, 0.3])
+    ).exp()
     lines = _random_lines(batch.wavelength, dice, (0.5, 5), dice.uniform(0, 0.6, 8) * dice.chance(0.5))
     return shape * (-lines).exp() * torch.where(dice.chance(0.5), batch.flux, 1)
 
 
 def starlight(batch: Batch, dice: Dice) -> Tensor:
-    """A star's optical flux, per wavelength or per frequency, or an asteroid's before division by the Sun's."""
+    """A star's optical flux, as F_λ or F_ν, or an asteroid's before division by the Sun's."""
     axis, temperature = batch.wavelength, dice.log_uniform(3000, 20_000)
     balmer = 0.06 + 0.3 * (-(((temperature / 9500).log() / 0.3) ** 2)).exp()
-    metals = (5500 / temperature).square().clamp(max=2.5) * axis.new_tensor([2, 1.2, 0.6, 1.6, 0.8, 0.8, 0.4, 0.9, 0.8]) * 0.07
+    metals = (
+        (5500 / temperature).square().clamp(max=2.5)
+        * axis.new_tensor([2, 1.2, 0.6, 1.6, 0.8, 0.8, 0.4, 0.9, 0.8])
+        * 0.07
+    )
     depth = torch.cat([balmer * axis.new_tensor([1, 1, 0.7]), metals], 1) * dice.log_uniform(0.6, 1.5, 12)
     lines = _profiles(axis, axis.new_tensor([BALMER_LINES + METAL_LINES]), dice.uniform(35, 55), depth)
     shape = _planck(axis, temperature) * (axis / axis[0]) ** (2 * dice.chance(0.5))
@@ -104,7 +124,18 @@ def starlight(batch: Batch, dice: Dice) -> Tensor:
 
 KINDS: dict[str, Callable[[Batch, Dice], Tensor]] = {
     kind.__name__: kind
-    for kind in (featureless, white_dwarf, normalised, emission, redshifted, population, static, wavy, starlight)
+    for kind in (
+        featureless,
+        white_dwarf,
+        normalised,
+        emission,
+        nebula,
+        redshifted,
+        population,
+        static,
+        wavy,
+        starlight,
+    )
 }
 
 

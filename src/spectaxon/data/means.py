@@ -20,7 +20,9 @@ def class_means(means: Options, classes: list[str]) -> Spectra:
             axis = 10 * np.array(means["wavelength_nm"], float)
             values = np.array([means["reflectance"][name] for name in classes], float).reshape(-1, len(axis))
     except (KeyError, ValueError):
-        raise SpectaxonError("taxonomy.means needs a reflectance for every class at every wavelength_nm") from None
+        raise SpectaxonError(
+            "taxonomy.means needs a reflectance for every class at every wavelength_nm"
+        ) from None
     if means.get("upsample"):
         fine = torch.arange(axis[0] - 50, axis[-1] + 51, 5, dtype=torch.float64)
         knots = torch.from_numpy(axis).repeat(len(classes), 1)

@@ -49,7 +49,9 @@ class SpectraDataModule(L.LightningDataModule):
 
     def epochs(self) -> Epochs:
         examples = self.examples(self.train)
-        return Epochs(self.augment.complete(examples) if self.augment else examples, self.preprocess, self.augment)
+        return Epochs(
+            self.augment.complete(examples) if self.augment else examples, self.preprocess, self.augment
+        )
 
     def train_dataloader(self) -> DataLoader:
         return _loader([self.epochs()])

@@ -30,7 +30,11 @@ def load_named(name: str, taxonomy: Taxonomy, seed: int = 0) -> Dataset:
     }
     if name not in loaders:
         raise SpectaxonError(f"no data set '{name}': choose simulated, files, {', '.join(loaders)}")
-    remedy = f"run `spectaxon fetch {name}`" if name != "demeo2009" else "it has no download address; see docs/data.md"
+    remedy = (
+        f"run `spectaxon fetch {name}`"
+        if name != "demeo2009"
+        else "it has no download address; see docs/data.md"
+    )
     try:
         return loaders[name](data_folder(), taxonomy)
     except FileNotFoundError as error:
@@ -66,8 +70,12 @@ def from_files(train: Path, test: Path | None, taxonomy: Taxonomy, stated: State
     names, files = {name for _, name in known if name}, {file for file, _ in known}
     for entry in held_out:
         # One catalogue may hold many objects; a file that holds one is the same object by any name.
-        if entry.name in names or (entry.file.resolve() in files and not _is_catalogue(entry, entries + held_out)):
-            raise SpectaxonError(f"{entry.name or entry.file} is in both the training and the test set: keep one")
+        if entry.name in names or (
+            entry.file.resolve() in files and not _is_catalogue(entry, entries + held_out)
+        ):
+            raise SpectaxonError(
+                f"{entry.name or entry.file} is in both the training and the test set: keep one"
+            )
     return _from_entries(entries, held_out, taxonomy, stated, f"Trained on the spectra of {train.name}.")
 
 
@@ -82,7 +90,9 @@ def _from_entries(
         labelled = read_labelled(entries, taxonomy, stated)
         for file, problem in zip(labelled.spectra.file, labelled.spectra.problem, strict=True):
             if problem:
-                raise SpectaxonError(f"{file}: {problem.replace('--wavelength-unit ', 'data.wavelength_unit=')}")
+                raise SpectaxonError(
+                    f"{file}: {problem.replace('--wavelength-unit ', 'data.wavelength_unit=')}"
+                )
         return labelled
 
     training = read(train)

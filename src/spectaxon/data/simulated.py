@@ -55,7 +55,9 @@ def simulate(subtype: np.ndarray, rng: np.random.Generator, scatter: float = 0.6
 
 def simulated_atlas(taxonomy: Taxonomy, seed: int) -> Dataset:
     if not taxonomy.ordered:
-        raise SpectaxonError("data=simulated holds stars: choose other data, such as smass2, for this taxonomy")
+        raise SpectaxonError(
+            "data=simulated holds stars: choose other data, such as smass2, for this taxonomy"
+        )
     rng = np.random.default_rng(seed)
 
     def stars(subtype: np.ndarray, role: str) -> Labelled:

@@ -26,7 +26,9 @@ def smass2(folder: Path, taxonomy: Taxonomy) -> Dataset:
     path, found = folder / "smass2" / "smass2data.tar.gz", {}
     with tarfile.open(path) as archive:
         for member in archive:
-            if (match := re.search(r"/a(\d{6})\.\[2\]$", member.name)) and (file := archive.extractfile(member)):
+            if (match := re.search(r"/a(\d{6})\.\[2\]$", member.name)) and (
+                file := archive.extractfile(member)
+            ):
                 found[int(match[1])] = np.loadtxt(BytesIO(file.read()))
     numbers = sorted(found)
     wavelength, flux, error = np.concatenate([found[number] for number in numbers]).T
@@ -40,7 +42,9 @@ def smass2(folder: Path, taxonomy: Taxonomy) -> Dataset:
         wavelength_unit="um",
     )
     credits = f"SMASS II spectra of Bus & Binzel 2002 (Icarus 158, 106), with the {BUS_LABELS}."
-    return _dataset(spectra.with_(file=path.name), numbers, [classes.get(n, "") for n in numbers], taxonomy, credits)
+    return _dataset(
+        spectra.with_(file=path.name), numbers, [classes.get(n, "") for n in numbers], taxonomy, credits
+    )
 
 
 def ecas(folder: Path, taxonomy: Taxonomy) -> Dataset:
@@ -57,7 +61,9 @@ def ecas(folder: Path, taxonomy: Taxonomy) -> Dataset:
         "ECAS colours of Zellner, Tholen & Tedesco 1985 (Icarus 61, 355), with the classes of Tholen 1984, "
         "from NASA's Planetary Data System (Neese, ed., Asteroid Taxonomy)."
     )
-    return _dataset(spectra.with_(file="ecasmean.tab"), numbers, [classes.get(n, "") for n in numbers], taxonomy, credits)
+    return _dataset(
+        spectra.with_(file="ecasmean.tab"), numbers, [classes.get(n, "") for n in numbers], taxonomy, credits
+    )
 
 
 def demeo2009(folder: Path, taxonomy: Taxonomy) -> Dataset:
@@ -85,8 +91,11 @@ def gaia_dr3(folder: Path, taxonomy: Taxonomy) -> Dataset:
     numbers = np.array([int(name.split()[0]) for name in spectra.name])
     rows = np.flatnonzero(np.isin(numbers, list(classes)))
     rows = rows[np.argsort(numbers[rows])]
-    credits = f"Gaia DR3 (ESA/Gaia/DPAC; Gaia Collaboration, Galluccio et al., arXiv:2206.12174), with the {BUS_LABELS}."
-    return _dataset(spectra[rows], numbers[rows].tolist(), [classes[n] for n in numbers[rows]], taxonomy, credits)
+    source = "ESA/Gaia/DPAC; Gaia Collaboration, Galluccio et al., arXiv:2206.12174"
+    credits = f"Gaia DR3 ({source}), with the {BUS_LABELS}."
+    return _dataset(
+        spectra[rows], numbers[rows].tolist(), [classes[n] for n in numbers[rows]], taxonomy, credits
+    )
 
 
 def read_bus_classes(path: Path) -> tuple[dict[int, str], dict[int, str]]:
@@ -100,14 +109,20 @@ def read_tholen_classes(path: Path) -> dict[int, str]:
 
 
 def read_albedos(path: Path) -> dict[int, float]:
-    return {int(line[:7]): float(line[38:43]) for line in _lines(path) if int(line[:7]) and line[38].isdigit()}
+    return {
+        int(line[:7]): float(line[38:43]) for line in _lines(path) if int(line[:7]) and line[38].isdigit()
+    }
 
 
 def read_colours(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     lines = _lines(path)
     numbers = np.array([int(line[:6]) for line in lines])
     names = np.array([f"{line[:6].strip()} {line[7:24].strip(' -')}".strip() for line in lines])
-    return numbers, names, np.array([[line[at : at + 6] for at in range(24, 101, 11)] for line in lines], float)
+    return (
+        numbers,
+        names,
+        np.array([[line[at : at + 6] for at in range(24, 101, 11)] for line in lines], float),
+    )
 
 
 def _lines(path: Path) -> list[str]:
@@ -119,7 +134,9 @@ def _dataset(
 ) -> Dataset:
     rows = np.flatnonzero([taxonomy.knows(label) for label in labels])
     if len(rows) < 0.9 * len(labels):
-        raise SpectaxonError(f"this data set's labels are not in the {taxonomy.name} taxonomy: leave `taxonomy` as it is")
+        raise SpectaxonError(
+            f"this data set's labels are not in the {taxonomy.name} taxonomy: leave `taxonomy` as it is"
+        )
     labelled = Labelled(spectra[rows].with_(kind="reflectance"), taxonomy.read(np.array(labels)[rows]))
     unlabelled = len(labels) - len(rows)
     notes = [f"Left out {unlabelled} asteroids that have no class."] if unlabelled else []

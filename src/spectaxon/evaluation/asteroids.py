@@ -23,11 +23,15 @@ def analyse(report: Report, classifier: Classifier, scored: Labelled, table: Tab
     report.table("Table 1: results by class", per_class)
     if taxonomy.complexes:
         complexes, of_class = np.unique(taxonomy.complex_of, return_inverse=True)
-        report.table("Totals by complex", _counts(complexes, np.where(ours < 0, -1, of_class[ours]), of_class[theirs]))
+        report.table(
+            "Totals by complex", _counts(complexes, np.where(ours < 0, -1, of_class[ours]), of_class[theirs])
+        )
     scores: Scores = {}
     if "c" in table.colnames:
         scores = {"c_mean": float(np.nanmean(table["c"])), "c_sd": float(np.nanstd(table["c"]))}
-        report.say(f"\nThe scale factor c: mean {scores['c_mean']:.4f}, standard deviation {scores['c_sd']:.4f}.")
+        report.say(
+            f"\nThe scale factor c: mean {scores['c_mean']:.4f}, standard deviation {scores['c_sd']:.4f}."
+        )
     answered = ours >= 0
     if answered.sum() > 2:
         _confusion(report, classes, ours[answered], theirs[answered])
@@ -40,7 +44,9 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
 
 
 def _counts(names: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> Table:
-    assigned, agreed, labelled = (np.bincount(x, minlength=len(names)) for x in (ours[ours >= 0], ours[ours == theirs], theirs))
+    assigned, agreed, labelled = (
+        np.bincount(x, minlength=len(names)) for x in (ours[ours >= 0], ours[ours == theirs], theirs)
+    )
     table = Table({"class": names, "assigned": assigned, "agreed": agreed})
     table["agreed/assigned"], table["labelled"] = _ratio(agreed, assigned), labelled
     table["success rate"], table["assigned/labelled"] = _ratio(agreed, labelled), _ratio(assigned, labelled)
@@ -52,8 +58,12 @@ def _counts(names: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> Table:
 def _confusion(report: Report, classes: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> None:
     counts = np.zeros((len(classes), len(classes)), int)
     np.add.at(counts, (theirs, ours), 1)
-    report.table("Confusion matrix (a row per label)", Table([classes, *counts.T], names=["label \\ result", *classes]))
-    with report.figure("confusion", "Confusion matrix, shaded by share of each label", size=(8, 8)) as (axes,):
+    report.table(
+        "Confusion matrix (a row per label)", Table([classes, *counts.T], names=["label \\ result", *classes])
+    )
+    with report.figure("confusion", "Confusion matrix, shaded by share of each label", size=(8, 8)) as (
+        axes,
+    ):
         share = counts / np.maximum(counts.sum(1, keepdims=True), 1)
         axes.imshow(share, cmap="Blues", vmin=0, vmax=1)
         for row, column in np.argwhere(counts):
@@ -66,7 +76,9 @@ def _confusion(report: Report, classes: np.ndarray, ours: np.ndarray, theirs: np
 
 def compactness(points: np.ndarray, classes: np.ndarray) -> float:
     """The rms distance of points from their class's centre, over that from the centre of all."""
-    within = sum(np.square(points[classes == i] - points[classes == i].mean(0)).sum() for i in np.unique(classes))
+    within = sum(
+        np.square(points[classes == i] - points[classes == i].mean(0)).sum() for i in np.unique(classes)
+    )
     return float(np.sqrt(within / max(np.square(points - points.mean(0)).sum(), 1e-30)))
 
 
@@ -77,13 +89,19 @@ def _domains(report: Report, classifier: Classifier, scored: Labelled, ours: np.
     axes_of_variance = np.linalg.svd(centred, full_matrices=False)[2][:2]
     points = centred @ (axes_of_variance * np.sign(axes_of_variance.sum(1, keepdims=True))).T
     scores = {}
-    for name, key, assigned in (("figure1_assigned", "assigned", ours), ("figure2_labelled", "labelled", scored.labels.index)):
+    for name, key, assigned in (
+        ("figure1_assigned", "assigned", ours),
+        ("figure2_labelled", "labelled", scored.labels.index),
+    ):
         scores[f"compactness_{key}"] = value = compactness(points, assigned)
-        with report.figure(name, f"Principal components, by {key} class (compactness {value:.3f})", size=(8, 6)) as (axes,):
+        with report.figure(
+            name, f"Principal components, by {key} class (compactness {value:.3f})", size=(8, 6)
+        ) as (axes,):
             for i in np.unique(assigned):
                 members = points[assigned == i]
                 axes.plot(*members.T, "os^"[i // 10 % 3], color=f"C{i % 10}", markersize=3, alpha=0.6)
-                axes.text(*np.median(members, 0), classifier.taxonomy.classes[i], weight="bold", ha="center")
+                x, y = np.median(members, 0)
+                axes.text(x, y, classifier.taxonomy.classes[i], weight="bold", ha="center")
             axes.set(xlabel="first component", ylabel="second component")
     report.say(
         "\nCompactness (rms scatter within classes over that of all, in two components; less is tighter): "

@@ -17,9 +17,13 @@ CALIBRATION_BINS = 10
 
 def class_indices(table: Table, taxonomy: Taxonomy) -> np.ndarray:
     """[objects, ranks]; -1 where an object got no class."""
-    names = np.stack([np.asarray(table[f"class{rank}"]) for rank in RANKS if f"class{rank}" in table.colnames], 1)
+    names = np.stack(
+        [np.asarray(table[f"class{rank}"]) for rank in RANKS if f"class{rank}" in table.colnames], 1
+    )
     distinct, inverse = np.unique(names, return_inverse=True)
-    return np.array([int(taxonomy.parse(name)[0]) if name else -1 for name in distinct])[inverse].reshape(names.shape)
+    return np.array([int(taxonomy.parse(name)[0]) if name else -1 for name in distinct])[inverse].reshape(
+        names.shape
+    )
 
 
 def hits(indices: np.ndarray, labels: Labels) -> np.ndarray:
@@ -95,4 +99,6 @@ def _mean(values: np.ndarray) -> float:
 
 def _plain(scores: Scores) -> Scores:
     """As JSON and checkpoints hold them."""
-    return {key: x if isinstance(x, int) else float(x) if np.isfinite(x) else None for key, x in scores.items()}
+    return {
+        key: x if isinstance(x, int) else float(x) if np.isfinite(x) else None for key, x in scores.items()
+    }

@@ -33,11 +33,22 @@ def plot_object(classifier: Classifier, spectrum: Spectra, result: Columns, path
         warnings.catch_warnings(action="ignore"),  # of glyphs that the font lacks
         figure(path, f"{spectrum.name[0]}: {_verdict(result)}", 2, size=(9, 6.5)) as (top, bottom),
     ):
-        top.plot(*_broken(shown, flux), "ko-" if len(axis) < 60 else "k-", linewidth=1, markersize=3, label="observed")
+        top.plot(
+            *_broken(shown, flux),
+            "ko-" if len(axis) < 60 else "k-",
+            linewidth=1,
+            markersize=3,
+            label="observed",
+        )
         for rank in (rank for rank in RANKS if answered and f"class{rank}" in result):
             name = result[f"class{rank}"][0]
             match = _fitted(classifier, batch, int(classifier.taxonomy.parse(name)[0]))
-            top.plot(*_broken(shown, match), linewidth=1, alpha=0.8, label=f"{name} ({result[f'probability{rank}'][0]:.0%})")
+            top.plot(
+                *_broken(shown, match),
+                linewidth=1,
+                alpha=0.8,
+                label=f"{name} ({result[f'probability{rank}'][0]:.0%})",
+            )
         if not good.all():
             half = np.diff(shown).min() / 2
             spans = [(a - half, b - a + 2 * half) for a, b in _runs(shown, ~good)]
@@ -89,4 +100,4 @@ def _broken(axis: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 def _runs(axis: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
-    return axis[edges - [0, 1]]
+    return axis[edges - np.arange(2)]

@@ -35,15 +35,26 @@ def _cell(value: object, spec: str | None) -> str:
 
 
 @contextmanager
-def figure(path: Path, title: str, rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 4.4)) -> Iterator[list["Axes"]]:
+def figure(
+    path: Path, title: str, rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 4.4)
+) -> Iterator[list["Axes"]]:
     """Margins are fixed: a layout engine would draw everything twice."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    with rc_context({"text.parse_math": False, "font.size": 9, "legend.frameon": False, "axes.titlesize": 10}):
+    with rc_context(
+        {"text.parse_math": False, "font.size": 9, "legend.frameon": False, "axes.titlesize": 10}
+    ):
         (width, height), canvas = size, Figure(size, dpi=100)
-        margins = {"left": 0.8 / width, "right": 1 - 0.25 / width, "bottom": 0.6 / height, "top": 1 - 0.6 / height}
-        axes = canvas.subplots(rows, columns, squeeze=False, gridspec_kw=margins | {"wspace": 0.25, "hspace": 0.3})
+        margins = {
+            "left": 0.8 / width,
+            "right": 1 - 0.25 / width,
+            "bottom": 0.6 / height,
+            "top": 1 - 0.6 / height,
+        }
+        axes = canvas.subplots(
+            rows, columns, squeeze=False, gridspec_kw=margins | {"wspace": 0.25, "hspace": 0.3}
+        )
         canvas.suptitle(title, y=1 - 0.1 / height)
         yield list(axes.flat)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -62,8 +73,12 @@ class Report:
         self.say(render(title, table))
 
     @contextmanager
-    def figure(self, name: str, title: str, columns: int = 1, size: tuple[float, float] = (7, 4.4)) -> Iterator[list["Axes"]]:
-        with figure(self.folder / f"{name}.png", title + " (simulated)" * self.simulated, 1, columns, size) as axes:
+    def figure(
+        self, name: str, title: str, columns: int = 1, size: tuple[float, float] = (7, 4.4)
+    ) -> Iterator[list["Axes"]]:
+        with figure(
+            self.folder / f"{name}.png", title + " (simulated)" * self.simulated, 1, columns, size
+        ) as axes:
             yield axes
 
     def save(self) -> None:

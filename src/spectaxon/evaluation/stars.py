@@ -56,17 +56,36 @@ def table_1(runs: Sequence[Scores], swept: Sequence[str]) -> Table:
         return "" if scores.get(key) is None else f"{scores[key]:.{digits}f}"
 
     def row(name: str, scores: Scores, settings: list[str]) -> list[str]:
-        spreads = [f"{shown(scores, f'{key}_mean', 3)} ± {shown(scores, f'{key}_spread', 3)}" for key in ("r", "sigma")]
+        spreads = [
+            f"{shown(scores, f'{key}_mean', 3)} ± {shown(scores, f'{key}_spread', 3)}"
+            for key in ("r", "sigma")
+        ]
         spreads = spreads if scores.get("members", 1) > 1 else ["", ""]
-        return [name, *settings, str(scores["n_test"]), shown(scores, "r", 3), shown(scores, "sigma", 3), f"{scores['top1']:.1%}", *spreads]
+        return [
+            name,
+            *settings,
+            str(scores["n_test"]),
+            shown(scores, "r", 3),
+            shown(scores, "sigma", 3),
+            f"{scores['top1']:.1%}",
+            *spreads,
+        ]
 
     rows = [row(run["model"], run, [run["overrides"].get(key, "") for key in swept]) for run in runs]
-    baselines = [(run["metric_distance"], run.get("overrides", {})) for run in runs if "metric_distance" in run]
+    baselines = [
+        (run["metric_distance"], run.get("overrides", {})) for run in runs if "metric_distance" in run
+    ]
     for scores, overrides in baselines:
         # Only the settings outside the network can move the baseline.
-        line = row(DISTANCE, scores, ["" if key.startswith(("model", "seed", "trainer")) else overrides.get(key, "") for key in swept])
+        line = row(
+            DISTANCE,
+            scores,
+            ["" if key.startswith(("model", "seed", "trainer")) else overrides.get(key, "") for key in swept],
+        )
         rows += [line] * (line not in rows)
-    table = Table(rows=rows, names=["hidden nodes", *swept, "stars", "r", "σ", "exact", "members' r", "members' σ"])
+    table = Table(
+        rows=rows, names=["hidden nodes", *swept, "stars", "r", "σ", "exact", "members' r", "members' σ"]
+    )
     return table if any(table["members' σ"]) else table[table.colnames[:-2]]
 
 
@@ -84,7 +103,9 @@ def _ticks(classes: list[str]) -> tuple[range, list[str]]:
     return range(0, len(classes), 10), classes[::10]
 
 
-def _correlations(report: Report, types: dict[str, np.ndarray], pairs: list[tuple[str, str]], classes: list[str]) -> None:
+def _correlations(
+    report: Report, types: dict[str, np.ndarray], pairs: list[tuple[str, str]], classes: list[str]
+) -> None:
     size = (1 + 3.4 * len(pairs), 4)
     with report.figure("figure3_correlation", "Results of classification", len(pairs), size) as panels:
         for axes, (one, other) in zip(panels, pairs, strict=True):
@@ -117,7 +138,9 @@ def _dereddening(report: Report, classifier: Classifier, train: Labelled) -> Non
         for name, one in (("observed", observed), ("dereddened", Deredden()(observed))):
             flux = torch.where(one.good, one.flux / one.mean(one.flux), torch.nan)[0].cpu()
             axes.plot(one.wavelength.cpu(), flux, linewidth=0.7, label=name)
-        axes.plot(observed.wavelength.cpu(), np.where(kept, 0, np.nan), "k", linewidth=3, label="selected range")
+        axes.plot(
+            observed.wavelength.cpu(), np.where(kept, 0, np.nan), "k", linewidth=3, label="selected range"
+        )
         axes.set(xlabel="wavelength (Å)", ylabel="flux / mean flux")
         axes.legend()
 
@@ -128,13 +151,21 @@ def _priors(report: Report, classifier: Classifier, parts: list[Labelled]) -> Sc
     classes, model = classifier.taxonomy.classes, classifier.model
     batch = classifier.prepare(Spectra.concatenate([part.spectra for part in parts]))
     raw = isinstance(model, MLP) and model.paper
-    outputs = (model(batch.flux, batch.good).sigmoid().mean(0) if raw else classifier.predict(batch).probability).cpu().numpy()
+    outputs = (
+        (model(batch.flux, batch.good).sigmoid().mean(0) if raw else classifier.predict(batch).probability)
+        .cpu()
+        .numpy()
+    )
     accepts = np.concatenate([part.labels.accepts for part in parts])
     atlas, estimated = (accepts / accepts.sum(1, keepdims=True)).mean(0), outputs.mean(0, float)
 
     starts = np.arange(0, len(classes), 5)
     groups = ["-".join(dict.fromkeys((classes[i], classes[i : i + 5][-1]))) for i in starts]
-    shares = {"class": groups, "atlas": np.add.reduceat(atlas, starts), "model": np.add.reduceat(estimated, starts)}
+    shares = {
+        "class": groups,
+        "atlas": np.add.reduceat(atlas, starts),
+        "model": np.add.reduceat(estimated, starts),
+    }
     report.table("Table 3: probability distributions (Eq. 8)", Table(shares))
     with report.figure("figure5_priors", "Distribution of spectral classes") as (axes,):
         edges = np.arange(len(classes) + 1) - 0.5

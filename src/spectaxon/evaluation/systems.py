@@ -37,7 +37,9 @@ def _separation(report: Report, systems: dict[str, Classifier]) -> Scores:
     for key in ("mean", "median", "least"):
         table[key].format = ".4f"
     write_table(pairs, report.folder / "class_distances.csv")
-    report.table(f"Sect. 3: rms distances between the {len(pairs)} class pairs (each is in class_distances.csv)", table)
+    report.table(
+        f"Sect. 3: rms distances between the {len(pairs)} class pairs (each is in class_distances.csv)", table
+    )
     best = str(table["system"][np.argmax(table["mean"])])
     report.say(f"By the mean distance, {best} separates the classes best.")
     return {"best_system": best, "class_distance": {name: float(np.mean(pairs[name])) for name in systems}}

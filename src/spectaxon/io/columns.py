@@ -9,6 +9,7 @@ import numpy as np
 from spectaxon.errors import SpectaxonError
 from spectaxon.io.contents import NotASpectrum
 from spectaxon.spectrum import ECAS_BANDS, Kind, Spectra
+from spectaxon.units import is_flux_unit, is_wavelength_unit
 
 ECAS_COLOURS = ("s_v", "u_v", "b_v", "v_w", "v_x", "v_p", "v_z")
 
@@ -30,6 +31,14 @@ class Stated:
 
     wavelength_unit: str = ""
     flux_unit: str = ""
+
+    def __post_init__(self) -> None:
+        if self.wavelength_unit and not is_wavelength_unit(self.wavelength_unit):
+            raise SpectaxonError(
+                f"'{self.wavelength_unit}' is not a wavelength unit: give angstrom, nm or um"
+            )
+        if self.flux_unit and not is_flux_unit(self.flux_unit):
+            raise SpectaxonError(f"'{self.flux_unit}' is not a flux unit: give one such as flam, Jy or ABmag")
 
 
 @dataclass(frozen=True)
@@ -77,7 +86,9 @@ def to_spectra(columns: Columns, name: str, stated: Stated) -> Spectra:
 
     flux = columns.numbers(value)
     samples = [columns.numbers(axis), flux, columns.numbers(error), _good(columns, flux.shape)]
-    samples = [np.broadcast_to(x if x.shape in (flux.shape, ()) else _mismatch(), flux.shape) for x in samples]
+    samples = [
+        np.broadcast_to(x if x.shape in (flux.shape, ()) else _mismatch(), flux.shape) for x in samples
+    ]
     if flux.ndim > 1:
         first, length = np.arange(len(flux)), np.full(len(flux), flux[0].size)
     else:
@@ -106,7 +117,9 @@ def reflectance_from_colours(colours: np.ndarray) -> np.ndarray:
 
 
 def _from_colours(columns: Columns, name: str) -> Spectra:
-    colours = np.broadcast_arrays(*(columns.numbers(c if c in columns.values else None) for c in ECAS_COLOURS))
+    colours = np.broadcast_arrays(
+        *(columns.numbers(c if c in columns.values else None) for c in ECAS_COLOURS)
+    )
     names = _names(columns, np.arange(len(colours[0])), name)
     albedo = columns.numbers(next(iter(columns.find("albedo")), None))
     reflectance = reflectance_from_colours(np.stack(colours, 1))

@@ -21,7 +21,9 @@ def stem(path: Path) -> str:
 
 def read_file(path: Path, stated: Stated, shown: Path | None = None) -> list[Exposure]:
     exposures = parse(read_bytes(path), stem(path), stated)
-    return [replace(exposure, spectra=exposure.spectra.with_(file=str(shown or path))) for exposure in exposures]
+    return [
+        replace(exposure, spectra=exposure.spectra.with_(file=str(shown or path))) for exposure in exposures
+    ]
 
 
 def parse(data: bytes, name: str, stated: Stated = Stated()) -> list[Exposure]:  # noqa: B008 (frozen)

@@ -17,7 +17,9 @@ def is_iue(header: Header, columns: Columns) -> bool:
 
 def read_iue(header: Header, columns: Columns, name: str, stated: Stated) -> list[Exposure]:
     if header.get("DISPERSN") == "HIGH":
-        raise SpectaxonError("IUE high-dispersion (echelle) spectrum: use INES's copy rebinned to low dispersion")
+        raise SpectaxonError(
+            "IUE high-dispersion (echelle) spectrum: use INES's copy rebinned to low dispersion"
+        )
     values = columns.values
     axis = "wave" if "wave" in values else "wavelength"
     flux, error, quality = (np.atleast_2d(values[key]) for key in ("flux", "sigma", "quality"))

@@ -63,7 +63,9 @@ def _weighted_mean(exposures: list[Exposure]) -> Spectra:
     with np.errstate(divide="ignore", invalid="ignore"):
         flux, error = total / weight, weight**-0.5 if weighted else np.full(len(grid), np.nan)
     first = exposures[0].spectra
-    return replace(first, wavelength=grid, flux=flux, error=error, good=weight > 0, length=np.array([len(grid)]))
+    return replace(
+        first, wavelength=grid, flux=flux, error=error, good=weight > 0, length=np.array([len(grid)])
+    )
 
 
 def _on_grid(spectra: Spectra, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -71,7 +73,11 @@ def _on_grid(spectra: Spectra, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray
     known = good & (spectra.error > 0)
     error = np.interp(grid, axis[known], spectra.error[known]) if known.any() else np.ones(len(grid))
     inside = (grid > axis[0] - 0.1) & (grid < axis[-1] + 0.1)
-    return np.interp(grid, axis[good], spectra.flux[good]), error, inside & (np.interp(grid, axis, good) > 0.9)
+    return (
+        np.interp(grid, axis[good], spectra.flux[good]),
+        error,
+        inside & (np.interp(grid, axis, good) > 0.9),
+    )
 
 
 def _scale(reference: np.ndarray, flux: np.ndarray) -> float:

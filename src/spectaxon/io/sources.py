@@ -28,7 +28,9 @@ def batches(source: Any, flux: Any, options: dict[str, Any]) -> Iterator[Spectra
     elif items and all(isinstance(item, Spectra) or hasattr(item, "spectral_axis") for item in items):
         if options:
             raise SpectaxonError(f"{', '.join(options)} can be given only with paths or arrays")
-        spectra = Spectra.concatenate([x if isinstance(x, Spectra) else Spectra.from_object(x) for x in items])
+        spectra = Spectra.concatenate(
+            [x if isinstance(x, Spectra) else Spectra.from_object(x) for x in items]
+        )
         if not len(spectra):
             raise SpectaxonError("there are no spectra to classify")
         yield spectra

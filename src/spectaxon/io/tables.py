@@ -34,7 +34,9 @@ def read_ecsv(data: bytes) -> Columns:
         if "[" in spec.get("subtype", ""):
             values[plain(column.name)] = np.array([json.loads(cell) for cell in column], float)
         else:
-            values[plain(column.name)] = (column.fill_null("") if column.dtype == pl.String else column).to_numpy()
+            values[plain(column.name)] = (
+                column.fill_null("") if column.dtype == pl.String else column
+            ).to_numpy()
     return Columns(values, {plain(spec["name"]): spec.get("unit", "") for spec in specs})
 
 

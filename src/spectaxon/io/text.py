@@ -72,7 +72,10 @@ def read_text(text: str) -> Columns:
         cells = [rows[i][index] if index < len(rows[i]) else "" for i in kept]
         is_text = role_of(name) == "object"
         values[name] = np.array(cells) if is_text else _numbers(cells, [numbers[i] for i in kept])
-    if separator in (",", " ") and (long := next((i for i in kept if any(rows[i][width:])), None)) is not None:
+    if (
+        separator in (",", " ")
+        and (long := next((i for i in kept if any(rows[i][width:])), None)) is not None
+    ):
         _check_longer_row(rows[long], numbers[long], separator)
     return Columns(values, stated)
 
@@ -84,7 +87,9 @@ def _check_longer_row(row: list[str], line: int, separator: str) -> None:
 
 def _numeric_share(row: list[str]) -> float:
     """The share of cells that are numbers or empty, or 0 with fewer than two numbers."""
-    count = sum(bool(_NUMBER.fullmatch(cell)) and (" " not in cell or bool(_GROUPED.fullmatch(cell))) for cell in row)
+    count = sum(
+        bool(_NUMBER.fullmatch(cell)) and (" " not in cell or bool(_GROUPED.fullmatch(cell))) for cell in row
+    )
     return (count + sum(cell.lower() in _MISSING for cell in row)) / len(row) if count >= 2 else 0
 
 
@@ -95,7 +100,10 @@ def _header(
     below: list[list[str]] = []
     for line in reversed(lines):
         for cells in _readings(line.strip().lstrip(_COMMENT), separator):
-            parts = [[x for x in m.groups() if x is not None] if (m := _UNIT.fullmatch(c)) else [c, ""] for c in cells]
+            parts = [
+                [x for x in m.groups() if x is not None] if (m := _UNIT.fullmatch(c)) else [c, ""]
+                for c in cells
+            ]
             names = [plain(name) for name, _ in parts]
             roles = [role_of(name) for name in names]
             if not ("wavelength" in roles or set(names) & set(ECAS_COLOURS)):

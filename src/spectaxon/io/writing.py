@@ -9,7 +9,14 @@ from astropy.table import Table
 from spectaxon.errors import SpectaxonError
 from spectaxon.storage import atomic
 
-FORMATS = {".csv": "csv", ".ecsv": "ecsv", ".fits": "fits", ".fit": "fits", ".vot": "votable", ".xml": "votable"}
+FORMATS = {
+    ".csv": "csv",
+    ".ecsv": "ecsv",
+    ".fits": "fits",
+    ".fit": "fits",
+    ".vot": "votable",
+    ".xml": "votable",
+}
 
 
 def check_output(path: Path, inputs: dict[Path, bool]) -> None:
@@ -27,7 +34,9 @@ def check_output(path: Path, inputs: dict[Path, bool]) -> None:
     if path.exists():
         same = [named for file, named in inputs.items() if os.access(file, os.F_OK) and path.samefile(file)]
         if any(same) or (same and not _is_result(path)):
-            raise SpectaxonError(f"{path} is one of the inputs, and is not overwritten: choose another output")
+            raise SpectaxonError(
+                f"{path} is one of the inputs, and is not overwritten: choose another output"
+            )
 
 
 def _is_result(path: Path) -> bool:

@@ -55,7 +55,7 @@ class MLP(nn.Module):
         return scaled if good is None else torch.where(good, scaled, 0.0)
 
     def forward(self, flux: Tensor, good: Tensor | None = None) -> Tensor:
-        """From [objects, inputs], or that per member, to the last layer's sums [members, objects, outputs]."""
+        """From [objects, inputs], or that per member, to the last sums [members, objects, outputs]."""
         sums = self.scale_inputs(flux, good).expand(self.members, -1, -1)
         for layer, weights in enumerate(self.weights):
             nodes = (sums.sigmoid() if self.paper else silu(sums)) if layer else sums
@@ -69,10 +69,14 @@ class MLP(nn.Module):
         logits, foreign, excess = sums[..., :-2], sums[..., -2], sums[..., -1]
         belongs = target.sum(-1)
         loss = -(target * logits.log_softmax(-1)).sum(-1)
-        loss = loss + binary_cross_entropy_with_logits(foreign, (1 - belongs).expand_as(foreign), reduction="none")
+        loss = loss + binary_cross_entropy_with_logits(
+            foreign, (1 - belongs).expand_as(foreign), reduction="none"
+        )
         if ebv is None:
             return loss
-        miss = smooth_l1_loss(excess, (ebv.nan_to_num() / EBV_UNIT).expand_as(excess), reduction="none", beta=0.1)
+        miss = smooth_l1_loss(
+            excess, (ebv.nan_to_num() / EBV_UNIT).expand_as(excess), reduction="none", beta=0.1
+        )
         return loss + miss * belongs * ebv.isfinite()
 
     def predict(self, flux: Tensor, good: Tensor) -> Output:

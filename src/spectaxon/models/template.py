@@ -109,7 +109,10 @@ class TemplateClassifier(nn.Module):
         delta = self._per_class(squares)
         values = {"delta": delta}
         if c is not None:
-            values |= {"c": c.gather(0, squares.argmin(0)[None]).T.expand_as(delta), "p": paper_probability(delta)}
+            values |= {
+                "c": c.gather(0, squares.argmin(0)[None]).T.expand_as(delta),
+                "p": paper_probability(delta),
+            }
         return Output(self._logits(delta, good).softmax(-1)[None], values)
 
     def _compare(self, flux: Tensor, good: Tensor | None) -> tuple[Tensor, Tensor | None]:
@@ -129,6 +132,8 @@ class TemplateClassifier(nn.Module):
 
     def _logits(self, delta: Tensor, good: Tensor | None) -> Tensor:
         """Fewer bands are less evidence."""
-        sharpness = self.log_sharpness.exp() * (1 if good is None else good.sum(1, keepdim=True) / good.shape[1])
+        sharpness = self.log_sharpness.exp() * (
+            1 if good is None else good.sum(1, keepdim=True) / good.shape[1]
+        )
         finite = delta.isfinite()
         return torch.where(finite, -sharpness * torch.where(finite, delta, 1.0).log(), -torch.inf)

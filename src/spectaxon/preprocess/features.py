@@ -28,7 +28,10 @@ class Features(nn.Module):
         known += [torch.ones_like(x, dtype=torch.bool) for x in always]
         if batch.error is not None:
             stated = batch.good & (batch.error > 0)
-            values += [(torch.where(stated, batch.error, 0.0) + 0.003).log(), stated.any(1, keepdim=True).float()]
+            values += [
+                (torch.where(stated, batch.error, 0.0) + 0.003).log(),
+                stated.any(1, keepdim=True).float(),
+            ]
             known += [stated, known[-1][:, :1]]
         flux, good = torch.cat(values, 1), torch.cat(known, 1)
         return Batch(flux.new_zeros(flux.shape[1]), flux, good, None, batch.declined).with_flux(flux)

@@ -56,7 +56,9 @@ class Resample(Grid):
             return (pad(of_segments.cumsum(1), (1, 0)).gather(1, segment) + of_part).diff()
 
         covered = per_bin(width, part)
-        area = per_bin(width * (left + right) / 2, part * (start + (end - start) * part / (2 * whole + 1e-30)))
+        area = per_bin(
+            width * (left + right) / 2, part * (start + (end - start) * part / (2 * whole + 1e-30))
+        )
         return self.batch(area / covered.clamp(min=1e-30), covered > 0.45 * self.step)
 
 

@@ -40,7 +40,9 @@ class Anchor(nn.Module):
 
     def forward(self, batch: Batch) -> Batch:
         offset = batch.wavelength - self.wavelength
-        sides = [torch.where(batch.good & side, offset.abs(), 1e12).min(1) for side in (offset <= 0, offset > 0)]
+        sides = [
+            torch.where(batch.good & side, offset.abs(), 1e12).min(1) for side in (offset <= 0, offset > 0)
+        ]
         (below, left), (above, right) = sides
         level = batch.flux.gather(1, torch.stack([left, right], 1)) * torch.stack([above, below], 1)
         level = level.sum(1) / (below + above)

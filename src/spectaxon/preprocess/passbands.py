@@ -42,7 +42,9 @@ class Passbands(Grid):
         coarse = (samples.count >= 4) & (samples.count <= COARSE_COUNT) & (step > COARSE_STEP)
         for count in samples.count[coarse].unique().tolist():
             rows = coarse & (samples.count == count)
-            flux[rows], good[rows] = self._curves(samples.wavelength[rows, :count], samples.flux[rows, :count])
+            flux[rows], good[rows] = self._curves(
+                samples.wavelength[rows, :count], samples.flux[rows, :count]
+            )
         return self.batch(flux, good)
 
     def _medians(self, samples: Samples) -> tuple[Tensor, Tensor]:

@@ -41,27 +41,45 @@ class Pipeline(nn.Module):
     """`on_grid`, then the steps (`forward`), then `inputs`. Training augments between the first two."""
 
     def __init__(
-        self, *, grid: Options, steps: dict[str, Options], min_coverage: float, features: Options | None = None
+        self,
+        *,
+        grid: Options,
+        steps: dict[str, Options],
+        min_coverage: float,
+        features: Options | None = None,
     ) -> None:
         super().__init__()
-        self.options = {"grid": grid, "steps": steps, "min_coverage": min_coverage, "features": features}
+        self.options: Options = {
+            "grid": grid,
+            "steps": steps,
+            "min_coverage": min_coverage,
+            "features": features,
+        }
         options = dict(grid)
         self.grid = create(GRIDS, options.pop("name", ""), options, "preprocess.grid")
         self.steps = nn.Sequential(*(create(STEPS, *step, "preprocess.steps") for step in steps.items()))
-        self.inputs = create({"features": Features}, "features", features, "preprocess") if features else nn.Identity()
+        self.inputs = (
+            create({"features": Features}, "features", features, "preprocess") if features else nn.Identity()
+        )
         self.min_coverage = min_coverage
 
         blank = torch.ones(1, len(self.grid.wavelength), dtype=torch.float64)
-        kept = self.steps(self.grid.batch(blank, blank > 0, blank if isinstance(self.grid, Channels) else None))
+        kept = self.steps(
+            self.grid.batch(blank, blank > 0, blank if isinstance(self.grid, Channels) else None)
+        )
         if len(kept.wavelength) < 2:
-            raise SpectaxonError("preprocess.steps.window keeps none of the grid: change either, or use preprocess=plain")
+            raise SpectaxonError(
+                "preprocess.steps.window keeps none of the grid: change either, or use preprocess=plain"
+            )
         self.range = float(kept.wavelength[0]), float(kept.wavelength[-1])
         self.n_inputs: int = self.inputs(kept).flux.shape[1]
 
     def on_grid(self, spectra: Spectra) -> Batch:
         """Scaled to a mean size of 1, so that no flux unit can overflow the steps that follow."""
         chunks = spectra.chunks(least_length=len(self.grid.wavelength))
-        batch = Batch.concatenate([self.grid(Samples.of(chunk, self.grid.wavelength.device)) for chunk in chunks])
+        batch = Batch.concatenate(
+            [self.grid(Samples.of(chunk, self.grid.wavelength.device)) for chunk in chunks]
+        )
         batch = batch.with_flux(batch.flux, batch.good & batch.flux.isfinite())
         return batch.scaled(reciprocal(batch.mean(batch.flux.abs())))
 

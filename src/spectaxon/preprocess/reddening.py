@@ -36,7 +36,9 @@ def bump_index(batch: Batch) -> Tensor:
     smooth = low_pass(batch.flux, batch.good, EQ1_SMOOTHING / step)[:, pixels]
     blue, red, centre = torch.where(batch.good[:, pixels] & (distance <= step), smooth, torch.nan).T
     continuum = 225 * blue + 575 * red
-    return torch.where((continuum > 0) & (centre > 0), 1.368 * (continuum / (800 * centre)).log10(), torch.nan)
+    return torch.where(
+        (continuum > 0) & (centre > 0), 1.368 * (continuum / (800 * centre)).log10(), torch.nan
+    )
 
 
 def standard_ebv(batch: Batch, subtype: Tensor) -> Tensor:

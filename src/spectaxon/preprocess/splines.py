@@ -14,7 +14,9 @@ def interpolate(x: Tensor, y: Tensor, at: Tensor) -> Tensor:
     piece = (torch.searchsorted(x, at.expand(len(x), -1).contiguous()) - 1).clamp(0, x.shape[1] - 2)
     h, mean, first, last = (v.gather(1, piece) for v in (width, secant, slope[:, :-1], slope[:, 1:]))
     t = (at - x.gather(1, piece)) / h
-    return y.gather(1, piece) + h * t * (first + t * (3 * mean - 2 * first - last + t * (first + last - 2 * mean)))
+    return y.gather(1, piece) + h * t * (
+        first + t * (3 * mean - 2 * first - last + t * (first + last - 2 * mean))
+    )
 
 
 def _pchip_slopes(width: Tensor, secant: Tensor) -> Tensor:
@@ -22,7 +24,9 @@ def _pchip_slopes(width: Tensor, secant: Tensor) -> Tensor:
     before, after = secant[:, :-1], secant[:, 1:]
     a, b = 2 * width[:, 1:] + width[:, :-1], width[:, 1:] + 2 * width[:, :-1]
     monotone = before * after > 0
-    inner = torch.where(monotone, (a + b) * before * after / torch.where(monotone, a * after + b * before, 1.0), 0.0)
+    inner = torch.where(
+        monotone, (a + b) * before * after / torch.where(monotone, a * after + b * before, 1.0), 0.0
+    )
 
     def end(near: int, far: int) -> Tensor:
         h, g, s, t = width[:, near], width[:, far], secant[:, near], secant[:, far]

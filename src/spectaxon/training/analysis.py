@@ -16,7 +16,9 @@ from spectaxon.training.config import Config, Options, TemplateConfig
 from spectaxon.training.fit import Fitted
 
 
-def analyse(config: Config, dataset: Dataset, fitted: Fitted, table: Table, metrics: Options, folder: Path) -> Options:
+def analyse(
+    config: Config, dataset: Dataset, fitted: Fitted, table: Table, metrics: Options, folder: Path
+) -> Options:
     """Writes `report.txt` and the figures. Returns the figures that belong in `metrics.json` too."""
     classifier, scored = fitted.classifier, dataset.test or dataset.train
     report = Report(folder, simulated=dataset.simulated)
@@ -29,11 +31,16 @@ def analyse(config: Config, dataset: Dataset, fitted: Fitted, table: Table, metr
         if config.model.name == "mlp" and dataset.test and not config.preprocess.features:
             distance = _templates(config, dataset, "standards").classify(scored.spectra)
             extra["metric_distance"] = score(distance, scored.labels, classifier.taxonomy)
-        extra |= stars.analyse(report, classifier, dataset.train, dataset.test, table, distance, metrics | extra)
+        extra |= stars.analyse(
+            report, classifier, dataset.train, dataset.test, table, distance, metrics | extra
+        )
     else:
         extra |= asteroids.analyse(report, classifier, scored, table)
         if config.compare:
-            rivals = {name: _templates(_with_bands(config, bands), dataset, "auto") for name, bands in config.compare.items()}
+            rivals = {
+                name: _templates(_with_bands(config, bands), dataset, "auto")
+                for name, bands in config.compare.items()
+            }
             extra |= systems.compare(report, rivals, scored, config.seed)
     report.save()
     return extra

@@ -32,13 +32,19 @@ def build_pipeline(config: Config, spectra: Spectra) -> Pipeline:
     grid = settings.grid
     if None in (grid.get(key, 0) for key in ("start", "stop", "step", "max_gap")):
         grid = _fit_grid(grid, spectra)
-    return Pipeline(grid=grid, steps=settings.steps, min_coverage=settings.min_coverage, features=settings.features)
+    return Pipeline(
+        grid=grid, steps=settings.steps, min_coverage=settings.min_coverage, features=settings.features
+    )
 
 
 def learns(config: Config, dataset: Dataset) -> bool:
     """False for the published class means as they are: then every object can be a test object."""
     model = config.model
-    return isinstance(model, MLPConfig) or model.refine or _template_source(config, model, dataset) != "published"
+    return (
+        isinstance(model, MLPConfig)
+        or model.refine
+        or _template_source(config, model, dataset) != "published"
+    )
 
 
 def build(config: Config, dataset: Dataset, device: torch.device) -> tuple[Classifier, SpectraDataModule]:
@@ -67,7 +73,10 @@ def build(config: Config, dataset: Dataset, device: torch.device) -> tuple[Class
     else:
         source = _template_source(config, config.model, dataset)
         if published is not None and source == "published":
-            prototypes, card = published, replace(card, credits=f"{(means or {}).get('credits', '')} {card.credits}")
+            prototypes, card = (
+                published,
+                replace(card, credits=f"{(means or {}).get('credits', '')} {card.credits}"),
+            )
         model = _template(config.model, source, examples, prototypes, preprocess, taxonomy)
 
     classifier = Classifier(preprocess, model, taxonomy, card).to(device)
@@ -82,10 +91,17 @@ def _fit_grid(grid: dict, spectra: Spectra) -> dict:
     axes = [axis for one in spectra[:: len(spectra) // 200 + 1] if len(axis := one.wavelength[one.good]) > 1]
     if not axes:
         raise SpectaxonError("the training spectra hold no usable data")
-    first, last, native = np.median([(axis[0], axis[-1], np.median(np.diff(axis))) for axis in axes], 0).tolist()
+    first, last, native = np.median(
+        [(axis[0], axis[-1], np.median(np.diff(axis))) for axis in axes], 0
+    ).tolist()
     start, stop = grid.get("start") or first, grid.get("stop") or last
     step = grid.get("step") or max(native, (stop - start) / 1000)
-    return grid | {"start": start, "stop": stop, "step": step, "max_gap": grid.get("max_gap") or 5 * max(step, native)}
+    return grid | {
+        "start": start,
+        "stop": stop,
+        "step": step,
+        "max_gap": grid.get("max_gap") or 5 * max(step, native),
+    }
 
 
 def _is_gaia(labelled: Labelled) -> bool:
@@ -96,7 +112,14 @@ def _mlp(settings: MLPConfig, inputs: Batch, n_classes: int, seed: int) -> MLP:
     widths = np.array([inputs.flux.shape[1], *settings.hidden, n_classes])
     if settings.members * (widths[1:] @ widths[:-1]) > MAX_WEIGHTS:
         raise SpectaxonError(f"more than {MAX_WEIGHTS:,} weights: lower model.members or model.hidden")
-    mlp = MLP(int(widths[0]), n_classes, hidden=settings.hidden, members=settings.members, design=settings.design, seed=seed)
+    mlp = MLP(
+        int(widths[0]),
+        n_classes,
+        hidden=settings.hidden,
+        members=settings.members,
+        design=settings.design,
+        seed=seed,
+    )
     if settings.gain:
         mlp.gain.fill_(settings.gain)
         return mlp
@@ -106,21 +129,30 @@ def _mlp(settings: MLPConfig, inputs: Batch, n_classes: int, seed: int) -> MLP:
     length = min(PAPER_INPUT_LENGTH / widths[0] ** 0.5, 1) if mlp.paper else 1
     mlp.centre.copy_(centre)
     # An input that never varies in training must not count for much, or at all, later.
-    mlp.gain.copy_(torch.where(spread > 1e-5 * spread.max(), length / spread.clamp(min=0.1 * spread.median()), 0))
+    mlp.gain.copy_(
+        torch.where(spread > 1e-5 * spread.max(), length / spread.clamp(min=0.1 * spread.median()), 0)
+    )
     return mlp
 
 
 def _template_source(config: Config, settings: TemplateConfig, dataset: Dataset) -> str:
     available = config.taxonomy.means is not None and not _is_gaia(dataset.train)
     if settings.templates == "published" and not available:
-        raise SpectaxonError("no published class means fit this taxonomy and this data's scale: use model.templates=means")
+        raise SpectaxonError(
+            "no published class means fit this taxonomy and this data's scale: use model.templates=means"
+        )
     if settings.templates != "auto":
         return settings.templates
     return "published" if available else "standards" if config.taxonomy.notation == "mk" else "means"
 
 
 def _template(
-    settings: TemplateConfig, source: str, examples: Examples, means: Batch, preprocess: Pipeline, taxonomy: Taxonomy
+    settings: TemplateConfig,
+    source: str,
+    examples: Examples,
+    means: Batch,
+    preprocess: Pipeline,
+    taxonomy: Taxonomy,
 ) -> TemplateClassifier:
     if preprocess.options["features"]:
         raise SpectaxonError("a recipe is for model=mlp: leave out `recipe` or `model`")
@@ -129,7 +161,9 @@ def _template(
         means, owners = examples.batch, examples.share.argmax(1)
     templates = preprocess(means)
     if not templates.usable.any():
-        raise SpectaxonError("the class means do not cover these bands: choose others, or model.templates=means")
+        raise SpectaxonError(
+            "the class means do not cover these bands: choose others, or model.templates=means"
+        )
     owners, templates = owners[templates.usable], templates[templates.usable].float()
     return TemplateClassifier(
         templates.flux,
@@ -144,7 +178,11 @@ def _template(
 def _class_means(examples: Examples, *, smooth: bool) -> Batch:
     """Ordered classes borrow from their neighbours, since many have one standard or none."""
     batch = examples.batch
-    share = gaussian_targets(examples.position, examples.share.shape[1], PROTOTYPE_WIDTH) if smooth else examples.share
+    share = (
+        gaussian_targets(examples.position, examples.share.shape[1], PROTOTYPE_WIDTH)
+        if smooth
+        else examples.share
+    )
     share = share.to(batch.flux.dtype)
     weight = share.T @ batch.good.to(share.dtype)
     return Batch(batch.wavelength, share.T @ batch.flux / weight.clamp(min=1e-9), weight > 0.02)

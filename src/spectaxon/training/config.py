@@ -2,10 +2,21 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+import hydra
+from omegaconf import OmegaConf
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
 
 from spectaxon.errors import SpectaxonError
 from spectaxon.models.template import Scale
+from spectaxon.storage import bundled
 from spectaxon.taxonomy import Taxonomy
 
 Options = dict[str, Any]
@@ -95,7 +106,9 @@ class TaxonomyConfig(Section):
     def build(self) -> Taxonomy:
         names = {name.upper() for name in self.classes}
         if len(names) < len(self.classes) or not {name.upper() for name in self.aliases.values()} <= names:
-            raise SpectaxonError("taxonomy.classes must differ in more than case, and hold each alias's class")
+            raise SpectaxonError(
+                "taxonomy.classes must differ in more than case, and hold each alias's class"
+            )
         return Taxonomy(**self.model_dump(exclude={"means"}))
 
 
@@ -121,3 +134,9 @@ def check(values: Options) -> Config:
         message = "there is no such setting" if error["type"] == "extra_forbidden" else error["msg"].lower()
         value = "" if isinstance(error["input"], dict) else f"={error['input']}"
         raise SpectaxonError(f"{'.'.join(parts)}{value}: {message}") from None
+
+
+def compose(*overrides: str) -> Config:
+    """The settings that `spectaxon train` would have with these overrides."""
+    with hydra.initialize_config_dir(str(bundled("conf")), version_base="1.3"):
+        return check(OmegaConf.to_container(hydra.compose("config", list(overrides)), resolve=True))  # type: ignore[arg-type]

@@ -45,10 +45,14 @@ def choose_device(accelerator: str) -> torch.device:
 
 def describe(config: Config) -> str:
     model = config.model
-    return "×".join(map(str, model.hidden)) or "no hidden layer" if isinstance(model, MLPConfig) else "templates"
+    return (
+        "×".join(map(str, model.hidden)) or "no hidden layer" if isinstance(model, MLPConfig) else "templates"
+    )
 
 
-def fit(config: Config, dataset: Dataset, folder: Path, resume: Path | None = None, title: str = "") -> Fitted:
+def fit(
+    config: Config, dataset: Dataset, folder: Path, resume: Path | None = None, title: str = ""
+) -> Fitted:
     """Writes `model.ckpt` and TensorBoard's events into `folder`."""
     device = choose_device(config.trainer.accelerator)
     classifier, data = build(config, dataset, device)

@@ -30,12 +30,16 @@ def cross_validate(config: Config, dataset: Dataset, folder: Path, resume: Path 
         earlier = resume.parent / name / "model.ckpt" if resume else None
         split = replace(dataset, train=train[~held], test=train[held])
         try:
-            fitted = fit(config, split, folder / name, earlier if earlier and earlier.exists() else None, name)
+            fitted = fit(
+                config, split, folder / name, earlier if earlier and earlier.exists() else None, name
+            )
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"continue with resume={folder / 'model.ckpt'}") from None
         fitted.logger.close()
         with torch.no_grad():
-            members.append(fitted.classifier.predict(fitted.classifier.prepare(train.spectra[held])).members.cpu())
+            members.append(
+                fitted.classifier.predict(fitted.classifier.prepare(train.spectra[held])).members.cpu()
+            )
         fits.append(fitted)
         parts.append(np.flatnonzero(held))
 

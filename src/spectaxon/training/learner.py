@@ -44,16 +44,22 @@ class Learner(L.LightningModule):
         return self.classifier.model.predict(examples.batch.flux, examples.batch.good).members.mean(0)
 
     def schedule(self, epochs: range) -> Curves:
-        shape = schedule.ramp(epochs, self.settings.ramp_epochs) * schedule.decay(epochs, self.settings.decay_epochs)
+        shape = schedule.ramp(epochs, self.settings.ramp_epochs) * schedule.decay(
+            epochs, self.settings.decay_epochs
+        )
         return {"learning_rate": self.settings.learning_rate * shape}
 
     def training_step(self, data: Epochs, index: int) -> None:
         epochs = self._until_next_event(self.epochs_per_step(data))
         curves = self.schedule(epochs)
         errors = self.train_epochs(data, epochs, curves)
-        if not (errors.isfinite().all() and all(x.isfinite().all() for x in self.classifier.model.parameters())):
+        if not (
+            errors.isfinite().all() and all(x.isfinite().all() for x in self.classifier.model.parameters())
+        ):
             raise SpectaxonError(f"training diverged by epoch {epochs.stop}: lower model.learning_rate")
-        self.record(epochs.start + 1, {"error/train": errors, **{f"schedule/{k}": v for k, v in curves.items()}})
+        self.record(
+            epochs.start + 1, {"error/train": errors, **{f"schedule/{k}": v for k, v in curves.items()}}
+        )
 
         # Without gradients this changes nothing, but Lightning's checkpoints wait for a wrapped step.
         self.zero_grad()
@@ -101,7 +107,9 @@ class Learner(L.LightningModule):
         right = examples.share.gather(1, probability.argmax(1, keepdim=True)) > 0
         scores = {"error/test": self.errors(examples, slice(None)).mean(), "score/top1": right.float().mean()}
         if self.classifier.taxonomy.ordered:
-            scores["score/sigma"] = (self.classifier.subtype(probability)[0] - examples.position).std(correction=0)
+            scores["score/sigma"] = (self.classifier.subtype(probability)[0] - examples.position).std(
+                correction=0
+            )
         self.log_dict(scores, logger=False, batch_size=1)
         if not self.trainer.sanity_checking:
             self.record(self.epochs_done, {name: value[None] for name, value in scores.items()})
@@ -125,7 +133,9 @@ class Learner(L.LightningModule):
         contents |= checkpoint.pack(self.classifier)
         self.classifier.card = card
         contents["epochs_done"] = self.epochs_done
-        contents["history"] = {name: torch.tensor(points, dtype=torch.float64) for name, points in self.history.items()}
+        contents["history"] = {
+            name: torch.tensor(points, dtype=torch.float64) for name, points in self.history.items()
+        }
 
     def on_load_checkpoint(self, contents: Options) -> None:
         self.epochs_done = contents["epochs_done"]
@@ -136,4 +146,6 @@ class Learner(L.LightningModule):
         intervals = [getattr(callback, "every_n_epochs", None) for callback in trainer.checkpoint_callbacks]
         intervals.append(trainer.check_val_every_n_epoch if trainer.enable_validation else None)
         stops = [first + most, *(first + every - first % every for every in intervals if every)]
-        return range(first, min(*stops, trainer.max_epochs if (trainer.max_epochs or 0) > 0 else stops[0]))  # type: ignore[type-var]
+        if trainer.max_epochs and trainer.max_epochs > 0:
+            stops.append(trainer.max_epochs)
+        return range(first, min(stops))

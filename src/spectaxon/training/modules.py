@@ -36,7 +36,9 @@ class MLPModule(Learner):
         if not self.classifier.taxonomy.ordered:
             return share
         position = share @ torch.arange(share.shape[-1], device=share.device, dtype=share.dtype)
-        return gaussian_targets(position, share.shape[-1], self.settings.target_width) * share.sum(-1, keepdim=True)
+        return gaussian_targets(position, share.shape[-1], self.settings.target_width) * share.sum(
+            -1, keepdim=True
+        )
 
     def errors(self, examples: Examples, rows: Tensor | slice) -> Tensor:
         sums = self.mlp(examples.batch.flux[rows], examples.batch.good[rows])
@@ -45,7 +47,9 @@ class MLPModule(Learner):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         weights, decay = self.mlp.parameters(), self.settings.weight_decay
         if self.settings.optimizer == "adamw":
-            return torch.optim.AdamW(weights, betas=(self.settings.momentum, 0.99), weight_decay=decay, fused=True)
+            return torch.optim.AdamW(
+                weights, betas=(self.settings.momentum, 0.99), weight_decay=decay, fused=True
+            )
         return torch.optim.SGD(weights, lr=1.0, momentum=self.settings.momentum, weight_decay=decay)
 
     def schedule(self, epochs: range) -> Curves:
@@ -63,7 +67,9 @@ class MLPModule(Learner):
     def batches(self, examples: Examples, epoch: int) -> tuple[Tensor, ...]:
         if not self.mlp.paper:  # one batch for all members is cheaper, and augmentation varies it anyway
             return super().batches(examples, epoch)
-        order = schedule.shuffled(self.seed, self.mlp.members, range(epoch, epoch + 1), len(examples), self.device)
+        order = schedule.shuffled(
+            self.seed, self.mlp.members, range(epoch, epoch + 1), len(examples), self.device
+        )
         return order[:, 0].split(self.settings.batch_size, 1)
 
     def epochs_per_step(self, data: Epochs) -> int:
@@ -106,7 +112,9 @@ class MLPModule(Learner):
         velocities = [state[x].setdefault("momentum_buffer", torch.zeros_like(x)) for x in self.mlp.weights]
         weights = [layer.detach() for layer in self.mlp.weights]
         inputs = self.mlp.scale_inputs(examples.batch.flux, examples.batch.good)
-        return CompiledRule(kernel, weights, velocities, inputs, self.targets(examples, slice(None)), self.resumed_rule)
+        return CompiledRule(
+            kernel, weights, velocities, inputs, self.targets(examples, slice(None)), self.resumed_rule
+        )
 
 
 class TemplateModule(Learner):
@@ -126,5 +134,6 @@ class TemplateModule(Learner):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         # A template's steps are in units of the spread between templates, whatever their normalisation.
         spread = float(self.matcher.templates.detach().std(0).mean())
-        logarithms = [self.matcher.log_weights, self.matcher.log_sharpness]
-        return torch.optim.Adam([{"params": [self.matcher.templates], "share": spread}, {"params": logarithms}])
+        templates: Options = {"params": [self.matcher.templates], "share": spread}
+        logarithms: Options = {"params": [self.matcher.log_weights, self.matcher.log_sharpness]}
+        return torch.optim.Adam([templates, logarithms])

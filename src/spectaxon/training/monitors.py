@@ -23,7 +23,9 @@ class CurveLogger(TensorBoardLogger):
         super().__init__(folder, name="", version="", default_hp_metric=False, max_queue=10_000)
 
     def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
-        summary = Summary(value=[Summary.Value(tag=name, simple_value=value) for name, value in metrics.items()])
+        summary = Summary(
+            value=[Summary.Value(tag=name, simple_value=value) for name, value in metrics.items()]
+        )
         self.experiment.file_writer.add_summary(summary, step)
 
     def save(self) -> None:
@@ -46,7 +48,9 @@ class EpochBar(L.Callback):
         if self.bar is None:  # only now, so that the log's line on the training path stands above it
             pause = 0.1 if sys.stderr.isatty() else 10
             done = module.epochs_done
-            self.bar = tqdm(None, self.title, trainer.max_epochs, False, unit="epoch", mininterval=pause, initial=done)
+            self.bar = tqdm(
+                None, self.title, trainer.max_epochs, False, unit="epoch", mininterval=pause, initial=done
+            )
         self.bar.set_postfix_str(f"error {module.history['error/train'][-1][1]:.4f}", refresh=False)
         self.bar.update(module.epochs_done - self.bar.n)
 

@@ -1,12 +1,12 @@
 """A resumed run takes its settings from its checkpoint, so that `resume=PATH` alone is enough."""
 
 from collections.abc import Iterable
-from functools import reduce
 from pathlib import Path
+from typing import Any
 
 from spectaxon import checkpoint
 from spectaxon.errors import SpectaxonError
-from spectaxon.training.config import Config, Options, check
+from spectaxon.training.config import Config, check
 
 
 def restore(given: Config, overridden: Iterable[str]) -> Config:
@@ -25,12 +25,16 @@ def restore(given: Config, overridden: Iterable[str]) -> Config:
         # Of a whole group, only its choice is compared: the run may have changed values within it.
         key = f"{key}.name" if key in ("data", "model", "taxonomy") else key
         if key not in ("resume", "preprocess") and _value(wanted, key) != _value(saved, key):
-            raise SpectaxonError(f"{path} was trained with {key}={_value(saved, key)}: leave that override out")
+            raise SpectaxonError(
+                f"{path} was trained with {key}={_value(saved, key)}: leave that override out"
+            )
     config = check(saved)
     if contents["epochs_done"] > config.trainer.max_epochs:
         raise SpectaxonError(f"{path} has had {contents['epochs_done']} epochs: raise trainer.max_epochs")
     return config
 
 
-def _value(values: Options, key: str) -> object:
-    return reduce(lambda inner, name: inner.get(name) if isinstance(inner, dict) else None, key.split("."), values)  # type: ignore[arg-type,return-value]
+def _value(values: Any, key: str) -> object:
+    for name in key.split("."):
+        values = values.get(name) if isinstance(values, dict) else None
+    return values

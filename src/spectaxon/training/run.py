@@ -47,7 +47,9 @@ def run(config: Config, folder: Path, overrides: dict[str, str] | None = None) -
         table = classifier.classify(scored.spectra)
         members = classifier.predict(classifier.prepare(scored.spectra)).members.detach().cpu()
 
-    metrics = score(table, scored.labels, classifier.taxonomy) | member_scores(members, scored.labels, classifier)
+    metrics = score(table, scored.labels, classifier.taxonomy) | member_scores(
+        members, scored.labels, classifier
+    )
     metrics |= {"cross_validated": bool(folds) and dataset.test is None, "simulated": dataset.simulated}
     classifier.card.scores = dict(metrics)
     final.save()
@@ -99,7 +101,11 @@ def _log_hyperparameters(fitted: Fitted, config: Config, overrides: dict[str, st
     if "hidden" in model:
         values |= {"layers": len(model["hidden"]), "nodes": max(model["hidden"], default=0)}
     values |= {key: model[key] for key in HPARAMS if key in model}
-    values |= {key: value for key, value in overrides.items() if key.rpartition(".")[2] not in (*values, "hidden")}
-    scores = {f"final/{key}": metrics[key] for key in ("sigma", "r", "top1", "top3") if metrics.get(key) is not None}
+    values |= {
+        key: value for key, value in overrides.items() if key.rpartition(".")[2] not in (*values, "hidden")
+    }
+    scores = {
+        f"final/{key}": metrics[key] for key in ("sigma", "r", "top1", "top3") if metrics.get(key) is not None
+    }
     fitted.logger.log_hyperparams(values, scores, config.trainer.max_epochs if fitted.history else 0)
     fitted.logger.close()

@@ -21,7 +21,9 @@ def shuffled(seed: int, members: int, epochs: range, count: int, device: torch.d
     """[members, epochs, count] permutations. Hashing makes thousands at once; seeded generators cannot."""
     key = torch.tensor(seed, device=device)
     for numbers in (range(members), epochs, range(count)):
-        key = _mix(key[..., None] + torch.arange(numbers.start, numbers.stop, device=device) * -7046029254386353131)
+        key = _mix(
+            key[..., None] + torch.arange(numbers.start, numbers.stop, device=device) * -7046029254386353131
+        )
     return key.argsort(stable=True)
 
 

@@ -101,7 +101,14 @@ def fits(widths: list[int]) -> bool:
 def launch_options(widths: list[int]) -> dict[str, int]:
     size = blocks(widths)
     warps = 8 if padded_weights(widths) > 3 * 2**12 else 4
-    return {"IN": size[0], "FIRST": size[1], "LAST": size[-2], "OUT": size[-1], "DEEP": len(size) == 4, "num_warps": warps}
+    return {
+        "IN": size[0],
+        "FIRST": size[1],
+        "LAST": size[-2],
+        "OUT": size[-1],
+        "DEEP": len(size) == 4,
+        "num_warps": warps,
+    }
 
 
 def train(

@@ -1,0 +1,20 @@
+# @package _global_
+# The asteroid recipe on a photometric system's few bands.
+defaults:
+  - override /model: robust
+  - override /preprocess: passbands
+
+trainer:
+  max_epochs: ${model.decay_epochs}
+model:
+  decay_epochs: 100
+  calibrate: true
+preprocess:
+  features: {softening: 0.5, high_pass: [1.5], noise_regions: 1}
+augment:
+  copies: 2
+  least_per_class: 12
+  steps:
+    impostors: {starlight: 0.02, static: 0.005, wavy: 0.015}
+    noise: {level: [0.001, 0.02], chance: 0.3}
+    gaps: {count: 2, longest: 0.3, chance: 0.1}
