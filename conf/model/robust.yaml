@@ -5,7 +5,7 @@ defaults:
 
 design: softmax
 hidden: [128, 128]
-members: 4
+members: 8
 gain: null
 optimizer: adamw
 learning_rate: 0.003

@@ -8,10 +8,10 @@ defaults:
 trainer:
   max_epochs: ${model.decay_epochs}
 model:
-  decay_epochs: 100
+  decay_epochs: 150
   calibrate: true
 preprocess:
-  features: {softening: 0.5, high_pass: [2, 8], noise_regions: 3}
+  features: {softening: 0.5, band_pass: [[1, 2], [2, 4], [4, 10]], noise_regions: 3}
 augment:
   copies: 2
   least_per_class: 12

@@ -8,10 +8,11 @@ defaults:
 trainer:
   max_epochs: ${model.decay_epochs}
 model:
+  members: 4
   decay_epochs: 100
   calibrate: true
 preprocess:
-  features: {softening: 0.5, high_pass: [2], noise_regions: 1}
+  features: {softening: 0.5, band_pass: [[0, 2]], noise_regions: 1}
 augment:
   copies: 2
   least_per_class: 12
@@ -20,7 +21,7 @@ augment:
     tilt: {amplitudes: [0.01, 0.003, 0.002], chance: 0.3}
     fainter:
       level: [0.005, 0.12]
-      chance: 0.6
+      chance: 0.5
       # From the median spectra of DR3's faint and bright asteroids, which needs no labels.
       bias: [3.2, 1.1, 0.1, 0, -0.4, 0, 0.4, 0, 0, 0, 0, 0.1, 0.7, 2.5]
       unstated: 0.05

@@ -9,15 +9,15 @@ trainer:
 model:
   target_width: 1.0
 preprocess:
-  features: {softening: 0.05, high_pass: [4], noise_regions: 6}
+  features: {softening: 0.015, band_pass: [[0, 2], [0, 12]], noise_regions: 6}
 augment:
   copies: 40
   least_per_class: 0
   steps:
-    blend: {chance: 0.9, candidates: 6, beyond: 0.3}
-    contrast: {width: 4, scatter: 0.2}
+    blend: {chance: 0.9, candidates: 3, beyond: 0.3}
+    contrast: {width: 8, scatter: 0.3}
     impostors:
-      {featureless: 0.02, white_dwarf: 0.02, normalised: 0.02, emission: 0.02, redshifted: 0.02,
+      {featureless: 0.02, white_dwarf: 0.03, normalised: 0.02, emission: 0.02, redshifted: 0.02,
        nebula: 0.03, population: 0.02, static: 0.01, wavy: 0.02}
     redden: {most: 1.3, law_scatter: 0.1}
     tilt: {amplitudes: [0.04, 0.02, 0.015, 0.01, 0.01, 0.01]}

@@ -10,7 +10,7 @@ import numpy as np
 from spectaxon.errors import SpectaxonError
 
 _SUBTYPE = r"\s*(\d(?:[.,]\d+)?)(?!\d)"
-_MK = re.compile(rf"(?:SD|D|G)??([OBAFGKM])[NC]?{_SUBTYPE}(?:\s*[-/–]\s*([OBAFGKM])?{_SUBTYPE})?")
+_MK = re.compile(rf"([OBAFGKM])[NC]?{_SUBTYPE}(?:\s*[-/–]\s*([OBAFGKM])?{_SUBTYPE})?")
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,8 @@ class Taxonomy:
         label = text.strip().upper().rstrip(":? ")
         if label in index:
             return index[label], [index[label]]
-        if self.notation == "mk" and (match := _MK.match(label)):
+        # A small d or g in front is an old luminosity class; a capital D is a white dwarf.
+        if self.notation == "mk" and (match := _MK.match(re.sub("^[dg](?=[A-Z])", "", text.strip()).upper())):
             ends = [(match[1], match[2]), (match[3] or match[1], match[4] or match[2])]
             places = [index.get(f"{a}0", np.nan) + float(b.replace(",", ".")) for a, b in ends]
             if (position := sum(places) / 2) <= len(self.classes) - 1:

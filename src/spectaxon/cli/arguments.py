@@ -1,6 +1,6 @@
 """The command's arguments and help."""
 
-from argparse import Action, ArgumentParser, RawDescriptionHelpFormatter
+from argparse import SUPPRESS, Action, ArgumentParser, RawDescriptionHelpFormatter
 from pathlib import Path
 from typing import NoReturn
 
@@ -53,7 +53,7 @@ def parser() -> ArgumentParser:
     top = Parser(
         prog="spectaxon", description=about, epilog=OVERVIEW, formatter_class=RawDescriptionHelpFormatter
     )
-    top.add_argument("--version", action=Version, nargs=0, default="==SUPPRESS==", help="show the version")
+    top.add_argument("--version", action=Version, nargs=0, default=SUPPRESS, help="show the version")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, examples: str) -> ArgumentParser:

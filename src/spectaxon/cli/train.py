@@ -24,7 +24,7 @@ from spectaxon.storage import bundled
 from spectaxon.training.config import Options, check
 from spectaxon.training.resume import restore
 from spectaxon.training.run import run
-from spectaxon.training.sweep import SweepWatcher, record_job, summarise
+from spectaxon.training.sweep import JOB_FILE, SweepWatcher, record_job, summarise
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +45,13 @@ def train(argv: list[str]) -> int:
         hydra.main(str(bundled("conf")), "config", version_base="1.3")(job)()
     except (HydraException, OmegaConfBaseException) as error:
         raise SpectaxonError(_explain(error)) from None
+    except Exception as error:
+        if not SweepWatcher.folders:
+            raise
+        # A sweep's jobs keep their errors to themselves, so this is Slurm's absence, or a killed worker.
+        if any(SweepWatcher.folders[0].glob(f"*/{JOB_FILE}")):
+            print(summarise(SweepWatcher.folders[0])[0])
+        raise SpectaxonError(f"the launcher failed: {one_line(error)[:300]}") from None
     if not SweepWatcher.folders:
         return 0
     report, failures = summarise(SweepWatcher.folders[0])

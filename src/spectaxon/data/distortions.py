@@ -13,10 +13,12 @@ Range = tuple[float, float]
 
 
 def redden(examples: Examples, dice: Dice, *, most: float, law_scatter: float) -> Examples:
-    """Mostly a little, as in the sky. The bump and the far-UV rise vary between lines of sight."""
-    axis = examples.batch.wavelength
-    ebv = dice.uniform(-0.03, 0.05) + most * dice.uniform() ** 2 * dice.chance(0.7)
-    shape = dice.normal() * reddening.bump(axis) + 0.5 * dice.normal() * (1e4 / axis - 4).clamp(min=0)
+    """Mostly a little, as in the sky. The bump, slope and far-UV rise vary between lines of sight."""
+    axis, x = examples.batch.wavelength, 1e4 / examples.batch.wavelength
+    distant = dice.uniform() < 0.8 - 0.01 * examples.position[:, None]  # cool stars are seen only nearby
+    ebv = dice.uniform(-0.02, 0.02) + most * dice.uniform() ** 2 * distant
+    parts = [reddening.bump(axis), 1.3 * (x - 3).clamp(min=0), 0.5 * (x - 5.9).clamp(min=0) ** 2]
+    shape = dice.normal(len(parts)) @ torch.stack(parts)
     extinction = ebv * (reddening.seaton(axis) + law_scatter * shape)
     batch = examples.batch.scaled(10 ** (-0.4 * extinction))
     return replace(examples, batch=batch, ebv=examples.ebv + ebv[:, 0])

@@ -45,16 +45,14 @@ def featureless(batch: Batch, dice: Dice) -> Tensor:
 
 def white_dwarf(batch: Batch, dice: Dice) -> Tensor:
     """A black body with the wing of Ly-α, its satellites at 1400 and 1600 Å, or a few lines of helium."""
-    axis, temperature = batch.wavelength, dice.log_uniform(10_000, 100_000)
+    axis, temperature = batch.wavelength, dice.log_uniform(10_000, 50_000)
     wing = (dice.log_uniform(0.5, 2) * 25 * (20_000 / temperature) ** 2 / (axis - LYMAN_ALPHA)) ** 2
     cool = (19_000 - temperature).clamp(min=0) / 9000
-    satellites = _profiles(
-        axis, axis.new_tensor([[1400, 1600]]), axis.new_tensor([[35, 45]]), cool * dice.uniform(columns=2)
-    )
+    depth = torch.cat([cool, cool**4], 1) * dice.uniform(columns=2)
+    satellites = _profiles(axis, axis.new_tensor([[1395, 1600]]), axis.new_tensor([[18, 45]]), depth)
     lines = _random_lines(axis, dice, (0.5, 1.5), 0.15 * dice.uniform(columns=4) * dice.chance(0.4))
-    return (
-        _planck(axis, temperature * dice.uniform(1, 1.6)) * (-wing.clamp(max=20) - satellites - lines).exp()
-    )
+    continuum = _planck(axis, temperature * dice.uniform(1, 2.2))
+    return continuum * (-wing.clamp(max=20) - satellites - lines).exp()
 
 
 def normalised(batch: Batch, dice: Dice) -> Tensor:

@@ -66,21 +66,16 @@ def from_files(train: Path, test: Path | None, taxonomy: Taxonomy, stated: State
     entries = [entry for entry in entries if entry.split != "test"]
     if not entries or (test and not held_out):
         raise SpectaxonError("the split column leaves no training rows, or no test rows: change it")
-    known = {(entry.file.resolve(), entry.name) for entry in entries}
-    names, files = {name for _, name in known if name}, {file for file, _ in known}
-    for entry in held_out:
-        # One catalogue may hold many objects; a file that holds one is the same object by any name.
-        if entry.name in names or (
-            entry.file.resolve() in files and not _is_catalogue(entry, entries + held_out)
-        ):
-            raise SpectaxonError(
-                f"{entry.name or entry.file} is in both the training and the test set: keep one"
-            )
-    return _from_entries(entries, held_out, taxonomy, stated, f"Trained on the spectra of {train.name}.")
-
-
-def _is_catalogue(entry: Entry, entries: list[Entry]) -> bool:
-    return len({other.name for other in entries if other.file == entry.file}) > 2
+    dataset = _from_entries(entries, held_out, taxonomy, stated, f"Trained on the spectra of {train.name}.")
+    # By content too, since a file may be listed under another name, or copied.
+    names = {entry.name for entry in entries if entry.name}
+    contents = {one.flux.tobytes() for one in dataset.train.spectra}
+    shared = [entry.name for entry in held_out if entry.name in names]
+    if dataset.test:
+        shared += [one.file[0] for one in dataset.test.spectra if one.flux.tobytes() in contents]
+    if shared:
+        raise SpectaxonError(f"{shared[0]} is in both the training and the test set: keep one")
+    return dataset
 
 
 def _from_entries(

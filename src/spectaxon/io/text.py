@@ -16,7 +16,7 @@ SEPARATORS = (";", "\t", "|", ",", " ")
 _COMMENT = "#%!\\"
 _MISSING = frozenset("nan na n/a #n/a null none - -- --- ... * ? indef missing".split()) | {""}
 _TRUTH = {"true": "1", "false": "0"}
-_NUMBER = re.compile(r"[-+−]?(\d[\d.,'’   ]*|[.,]\d+)([eEdD][-+−]?\d+)?|[-+]?inf", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+−]?(\d[\d.,'’   ]*|[.,]\d+)([eEdD][-+−]?\d+)?|[-+]?(inf|nan)", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’   ]\d{3})+([.,]\d*)?")
 _UNIT = re.compile(r"(.*?)\s*[(\[{](.*)[)\]}]|(.*?)\s+(?:/|in)\s+(.*)")
 # Pickles' fixed-width columns touch where the flux passes 100: "1150.0179.802002".
@@ -67,22 +67,25 @@ def read_text(text: str) -> Columns:
 
     # Between the first and last row, a line with no number in it is an empty row or a repeated header.
     kept = [i for i in range(first, last + 1) if any(_NUMBER.fullmatch(cell) for cell in rows[i][:width])]
+    if separator == ",":
+        _refuse_split_numbers([rows[i] for i in kept], header)
     values = {}
     for index, name in names.items():
         cells = [rows[i][index] if index < len(rows[i]) else "" for i in kept]
         is_text = role_of(name) == "object"
         values[name] = np.array(cells) if is_text else _numbers(cells, [numbers[i] for i in kept])
-    if (
-        separator in (",", " ")
-        and (long := next((i for i in kept if any(rows[i][width:])), None)) is not None
-    ):
-        _check_longer_row(rows[long], numbers[long], separator)
     return Columns(values, stated)
 
 
-def _check_longer_row(row: list[str], line: int, separator: str) -> None:
-    if separator == "," and all(cell.lstrip("-").isdigit() for cell in row[:2]):
-        raise SpectaxonError(f"line {line}: commas split numbers as well as columns: save it with semicolons")
+def _refuse_split_numbers(rows: list[list[str]], header: list[str]) -> None:
+    """With decimal commas between commas, "4400,0,875" could be two numbers or three."""
+    if any("." in cell or "," in cell for row in rows for cell in row):
+        return
+    width = max(sum(map(bool, row)) for row in rows)
+    if width > 2 and not any(sum(map(bool, cells)) >= width for cells in split(header, ",")):
+        raise SpectaxonError(
+            "commas may split numbers as well as columns: use semicolons, or name every column"
+        )
 
 
 def _numeric_share(row: list[str]) -> float:

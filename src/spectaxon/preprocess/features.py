@@ -8,21 +8,24 @@ from spectaxon.preprocess.filters import low_pass
 
 
 class Features(nn.Module):
-    """The compressed flux, its high-passed copies, the mask and the noise level, side by side.
+    """The compressed flux, its band-passed copies, the mask and the noise level, side by side.
 
-    `softening` is the share of the mean flux above which asinh turns logarithmic. `high_pass` lists
-    filter widths in pixels. The result's `good` marks the features that are known.
+    `softening` is the share of the mean flux above which asinh turns logarithmic. `band_pass` lists
+    pairs of filter widths in pixels. The result's `good` marks the features that are known.
     """
 
-    def __init__(self, *, softening: float, high_pass: list[float], noise_regions: int) -> None:
+    def __init__(self, *, softening: float, band_pass: list[list[float]], noise_regions: int) -> None:
         super().__init__()
-        self.softening, self.high_pass, self.noise_regions = float(softening), high_pass, int(noise_regions)
+        self.softening, self.noise_regions = float(softening), int(noise_regions)
+        self.band_pass = [(float(fine), float(coarse)) for fine, coarse in band_pass]
 
     def forward(self, batch: Batch) -> Batch:
         batch = batch.float()
         batch = batch.scaled(reciprocal(batch.mean(batch.flux.abs())))
         level = (batch.flux / self.softening).asinh()
-        shapes = [level, *(level - low_pass(level, batch.good, sigma) for sigma in self.high_pass)]
+        widths = {width for pair in self.band_pass for width in pair}
+        smooth = {width: low_pass(level, batch.good, width) if width else level for width in widths}
+        shapes = [level, *(smooth[fine] - smooth[coarse] for fine, coarse in self.band_pass)]
         always = [batch.good.float(), self._roughness(level, batch.good)]
         values, known = [*shapes, *always], [batch.good] * len(shapes)
         known += [torch.ones_like(x, dtype=torch.bool) for x in always]

@@ -43,6 +43,7 @@ def learns(config: Config, dataset: Dataset) -> bool:
     return (
         isinstance(model, MLPConfig)
         or model.refine
+        or model.calibrate
         or _template_source(config, model, dataset) != "published"
     )
 
@@ -189,5 +190,5 @@ def _class_means(examples: Examples, *, smooth: bool) -> Batch:
 
 
 def _distance_limit(classifier: Classifier, training: Batch) -> float:
-    """Twice as far from every class as all but the oddest training objects are."""
-    return 2 * float(classifier.distance_to_prototypes(training[training.usable]).quantile(0.98))
+    """Well beyond the distance from their class of all but the oddest training objects."""
+    return 2.5 * float(classifier.distance_to_prototypes(training[training.usable]).quantile(0.98))

@@ -13,6 +13,8 @@ from spectaxon.data.dataset import Dataset
 from spectaxon.training.config import Config
 from spectaxon.training.fit import fit
 
+LOG_TEMPERATURE_SCATTER = 0.25
+
 
 @dataclass(frozen=True)
 class OutOfFold:
@@ -59,6 +61,15 @@ def cross_validate(config: Config, dataset: Dataset, folder: Path, resume: Path 
 
 
 def best_temperature(probability: Tensor, accepts: Tensor) -> float:
-    """The one under which the labels are likeliest. The floor keeps a few wrong labels from deciding it."""
-    candidates = torch.logspace(-0.7, 0.7, 71).tolist()
-    return max(candidates, key=lambda t: ((temper(probability, t) * accepts).sum(1) + 1e-3).log().sum())
+    """The one under which the best class's probability best foretells whether it is right.
+
+    A floor keeps a few wrong labels from deciding it, and a prior does the same for a small set.
+    """
+    right = accepts.gather(1, probability.argmax(1, keepdim=True))[:, 0]
+
+    def log_posterior(temperature: float) -> float:
+        confidence = temper(probability, temperature).amax(1)
+        likelihood = torch.where(right, confidence, 1 - confidence) + 1e-3
+        return float(likelihood.log().sum()) - 0.5 * (np.log(temperature) / LOG_TEMPERATURE_SCATTER) ** 2
+
+    return max(torch.logspace(-0.7, 0.7, 71).tolist(), key=log_posterior)

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+# Name a build to choose one, such as TORCH=torch==2.13.0.
+TORCH ?= torch>=2.11
+BIN := .venv/bin
+
+.PHONY: sweep test lint check-wheel
+
+sweep: .venv/installed
+	$(BIN)/spectaxon train -m experiment=iue_sweep
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+check-wheel:
+	PYTHON='$(PYTHON)' TORCH='$(TORCH)' bash scripts/check_wheel.sh
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet '$(TORCH)' --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,109 @@
+"""`spectaxon fetch`, against a server on this machine."""
+
+import gzip
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from astropy.table import Table
+from helpers import star
+
+from spectaxon.data import downloads
+from spectaxon.training.config import compose
+
+MK = compose().taxonomy.build()
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    (tmp_path / "site").mkdir()
+    state = SimpleNamespace(folder=tmp_path / "site", asked=[], fault=None, over=threading.Event())
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            state.asked.append(self.path)
+            if state.fault == "silence":
+                state.over.wait(30)
+            elif state.fault == "cut":
+                self.send_response(200)
+                self.send_header("Content-Length", "100000")
+                self.end_headers()
+                self.wfile.write(b"1150 1\n1155 2\n1160 3\n")
+            else:
+                super().do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=state.folder))
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    state.url = f"http://127.0.0.1:{server.server_port}"
+    monkeypatch.setenv("SPECTAXON_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    yield state
+    state.over.set()
+    server.shutdown()
+    server.server_close()
+
+
+def stored():
+    return [path.name for path in Path("data").rglob("*") if path.is_file() and path.name != "labels.csv"]
+
+
+def test_iue_is_fetched_once_and_trains_with_the_test_stars_that_exist(site, cli):
+    lists = downloads.star_lists()
+    for name, (_, label) in lists["pickles"].items():
+        np.savetxt(site.folder / f"{name}.gz", np.c_[star(MK.parse(label)[0])], "%.5g")
+    for name, (_, label) in list(lists["uv_stars"].items())[:6]:
+        axis, flux, _ = star(MK.parse(label)[0], seed=1)
+        Table({"WAVELENGTH": axis, "FLUX": flux}).write(site.folder / Path(name).stem)
+
+    outcome = cli("fetch", "iue", "--mirror", site.url)
+    assert outcome.status == 1 and "29 test stars could not be fetched" in outcome.err
+    assert Path("data/pickles/a0v.dat").read_text().startswith("1150")
+    assert gzip.decompress(Path("data/uv_stars/calspec/10lac_stis_007.fits.gz").read_bytes()).startswith(
+        b"SIMPLE"
+    )
+    assert "57 of 86" in cli("fetch").out
+    site.asked.clear()
+    cli("fetch", "iue", "--mirror", site.url)
+    assert len(site.asked) == 29
+    assert "Found 6 of the 35 listed test stars" in cli("train", "data=iue", "model=template").out
+
+
+@pytest.mark.parametrize("fault", ["page", "junk", "missing", "cut", "silence"])
+def test_a_failed_download_gets_one_line_and_leaves_no_file(site, cli, monkeypatch, fault):
+    monkeypatch.setattr(downloads, "TIMEOUT_SECONDS", 0.3 if fault == "silence" else 30)
+    site.fault = fault
+    if body := {"page": "<html><body>Please log in</body></html>", "junk": "Service unavailable"}.get(fault):
+        (site.folder / "o5v.dat.gz").write_text(body)
+    outcome = cli("fetch", "iue", "--mirror", site.url)
+    assert outcome.status == 1 and "could not fetch" in outcome.err.splitlines()[-1] and not stored()
+
+
+def test_a_wrong_checksum_is_refused(site, cli):
+    (site.folder / "smass2data.tar.gz").write_bytes(gzip.compress(b"something else"))
+    assert "checksum" in cli("fetch", "smass2", "--mirror", site.url).err and not stored()
+
+
+def test_an_unknown_name_lists_the_known(cli):
+    assert cli("fetch", "sdss").refused("smass2")
+
+
+def test_the_publishers_own_files_arrive_whole(site, cli, data):
+    for path in [*data.glob("smass2/*"), *data.glob("gaia_dr3/*"), data / "taxonomy/taxonomy10.tab"]:
+        (site.folder / path.name).symlink_to(path)
+    with zipfile.ZipFile(site.folder / "gbo.ast.ecas.phot.zip", "w") as archive:
+        for path in data.glob("ecas/*"):
+            archive.write(path, f"gbo.ast.ecas.phot/data/{path.name}")
+    assert cli("fetch", "smass2", "ecas", "gaia_dr3", "--mirror", site.url).status == 0
+    files = [path for path in Path("data").rglob("*") if path.is_file()]
+    assert len(files) == 25
+    for path in files:
+        assert downloads.read_bytes(path) == downloads.read_bytes(data / path.relative_to("data"))

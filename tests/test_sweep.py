@@ -1,0 +1,71 @@
+import os
+from pathlib import Path
+
+import pytest
+from astropy.table import Table
+
+from spectaxon.training.config import compose
+
+QUICK = ("trainer.max_epochs=30", "trainer.enable_progress_bar=false")
+
+
+def summary(folder):
+    return Table.read(Path(folder) / "summary.csv")
+
+
+def test_the_six_topologies_end_with_table_1(cli):
+    outcome = cli("train", "-m", "experiment=iue_sweep", "model.members=2", "trainer.max_epochs=30")
+    assert outcome.status == 0 and "epoch/s" in outcome.err
+    table_1 = outcome.out.partition("Table 1")[2]
+    rows = [line.split()[0] for line in table_1.splitlines()[3:10]]
+    assert rows == ["30", "60", "120", "30×30", "60×60", "120×120", "metric"] and table_1.count("±") == 12
+    assert "SIMULATED" in outcome.out
+    (folder,) = Path("outputs").iterdir()
+    assert {"n_test", "top1", "top3", "sigma", "bias", "r"} <= set(summary(folder).colnames)
+    assert len(summary(folder)) == 6
+    assert not any("=" in path.name for path in folder.rglob("*"))
+
+
+def test_a_failed_job_is_reported_listed_and_fails_the_sweep(cli):
+    outcome = cli(
+        "train", "model.target_width=-1,0.7,2", "model.hidden=[30]", *QUICK, "hydra.sweep.dir=s", "-m"
+    )
+    assert outcome.status == 1
+    assert outcome.out.index("Job 0 failed: model.target_width=-1") < outcome.out.index("Training on")
+    table = summary("s")
+    assert table["error"].mask.tolist() == [False, True, True] and table["sigma"][1] != table["sigma"][2]
+
+
+@pytest.mark.parametrize("launcher", ["joblib", "slurm_local"])
+def test_parallel_launchers_match_the_serial_sweep(cli, shell, launcher):
+    pytest.importorskip(f"hydra_plugins.hydra_{'joblib' if launcher == 'joblib' else 'submitit'}_launcher")
+    sweep = ("train", "-m", "model.hidden=[30],[20,20],[0]", *QUICK)
+    assert cli(*sweep, "hydra.sweep.dir=serial").status == 1
+    outcome = shell(*sweep, "hydra.sweep.dir=parallel", f"launcher={launcher}")
+    assert outcome.status == 1 and "Traceback" not in outcome.err, outcome.err
+    assert Path("parallel/summary.csv").read_text() == Path("serial/summary.csv").read_text()
+
+
+@pytest.mark.parametrize(("accelerator", "wants_gpu"), [("cpu", False), ("cuda", True)])
+def test_the_slurm_config_asks_for_a_gpu_only_when_training_needs_one(shell, accelerator, wants_gpu):
+    """Against a stand-in for Slurm that keeps the job script, and takes no job."""
+    pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
+    for name in ("srun", "sbatch"):
+        Path(name).write_text('#!/bin/sh\ncp "$1" submitted.sh\nexit 1\n')
+        Path(name).chmod(0o755)
+    search = f"{Path.cwd()}{os.pathsep}{os.environ['PATH']}"
+    outcome = shell("train", "-m", "launcher=slurm", f"trainer.accelerator={accelerator}", PATH=search)
+    assert ("--gpus-per-node=1" in Path("submitted.sh").read_text()) == wants_gpu
+    assert outcome.status == 1 and "Traceback" not in outcome.err, outcome.err
+
+
+@pytest.mark.parametrize(
+    "group", ["data", "model", "recipe", "taxonomy", "preprocess", "bands", "experiment"]
+)
+def test_every_config_file_composes_into_valid_settings(group):
+    from spectaxon.storage import bundled
+
+    required = {"files": ["data.train=a.csv"], "custom": ["taxonomy.classes=[a,b]"]}
+    names = [path.stem for path in (bundled("conf") / group).glob("*.yaml")]
+    configs = [compose(f"{group}={name}", *required.get(name, [])) for name in names]
+    assert len({config.model_dump_json() for config in configs}) == len(names) > 2
