@@ -167,7 +167,7 @@ def test_a_file_that_leaves_the_model_open_names_the_option(cli):
     np.savetxt("either.txt", np.c_[axis, 1 + 0 * axis])
     np.savetxt("optical.txt", np.c_[4 * axis, 1e-13 + 0 * axis])
     outcome = cli("classify", ".")
-    assert outcome.status == 1 and outcome.out.count("give --model") == 2
+    assert outcome.status == 0 and outcome.out.count("give --model") == 2
 
 
 @pytest.mark.parametrize("suffix", ["csv", "ecsv", "fits", "vot"])

@@ -2,7 +2,7 @@
 name: template
 templates: auto  # published (the taxonomy's class means), means (of the training set) or standards (all of it)
 scale: ${preprocess.template_scale}  # fixed, additive or multiplicative
-sharpness: 5.0  # probability ∝ Δ^-sharpness
+sharpness: 4.0  # probability ∝ Δ^-sharpness
 refine: false
 learning_rate: 0.02
 ramp_epochs: 0

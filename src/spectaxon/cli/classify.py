@@ -41,9 +41,9 @@ def classify(
     parts: list[Columns] = []
     rows = failures = 0
     for batch in stream(files, stated, merge=merge):
+        failures += int((batch.problem != "").sum())
         for classifier, spectra in [(chosen, batch)] if chosen else shipped.assign(batch, models):
             parts += shipped.tabulate(classifier, spectra, all_classes=all_classes)
-            failures += int((spectra.problem != "").sum())
             if plot and classifier and rows < MAX_PLOTS:
                 _plot(classifier, spectra[: MAX_PLOTS - rows], plot, rows)
             rows += len(spectra)

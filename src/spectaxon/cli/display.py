@@ -9,7 +9,7 @@ from spectaxon.evaluation.report import render
 
 ROWS_WITH_OUTPUT = 40  # with the whole table in a file, the terminal shows its start
 ROWS_WITHOUT = 2000
-FORMATS = {"probability": ".2f", "subtype": ".1f", "subtype_err": ".1f", "ebv": ".2f", "coverage": ".0%"}
+FORMATS = {"probability": ".2f", "subtype": ".1f", "subtype_err": ".1f", "ebv": "z.2f", "coverage": ".0%"}
 SHOWN = (
     "name",
     "label",

@@ -59,8 +59,8 @@ def plot_object(classifier: Classifier, spectrum: Spectra, result: Columns, path
             top.invert_yaxis()
         top.legend()
         classes, step = classifier.taxonomy.classes, 5 if stars else 1
-        if answered:
-            bottom.bar(range(len(classes)), classifier.predict(batch).probability[0].cpu())
+        bottom.set_visible(answered)
+        bottom.bar(range(len(classes)), classifier.predict(batch).probability[0].nan_to_num().cpu())
         bottom.set_xticks(range(0, len(classes), step), classes[::step])
         bottom.set(ylabel="probability", xlim=(-1, len(classes)))
 
@@ -70,7 +70,7 @@ def _verdict(result: Columns) -> str:
         return "no class"
     if "subtype" not in result:
         return str(result["class"][0])
-    ebv = f", E(B−V) {result['ebv'][0]:.2f}" if np.isfinite(result["ebv"][0]) else ""
+    ebv = f", E(B−V) {result['ebv'][0]:z.2f}" if np.isfinite(result["ebv"][0]) else ""
     return f"{result['class'][0]} (subtype {result['subtype'][0]:.1f} ± {result['subtype_err'][0]:.1f}{ebv})"
 
 

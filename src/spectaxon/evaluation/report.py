@@ -90,5 +90,5 @@ def error_curves(report: Report, history: dict[str, list[tuple[int, float]]], na
         for part in ("train", "test"):
             if points := history.get(f"error/{part}"):
                 axes.plot(*np.transpose(points), "-" if len(points) > 1 else "o", label=part)
-        axes.set(xlabel="epoch", ylabel="mean error per spectrum", ylim=(0, None))
+        axes.set(xlabel="epoch", ylabel="mean error per spectrum", yscale="log")
         axes.legend()

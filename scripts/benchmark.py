@@ -1,0 +1,296 @@
+"""Times spectaxon and its peers side by side, and prints the table of docs/performance.md.
+
+    python scripts/benchmark.py [GROUP...]
+
+Needs the extra `benchmark`. The groups `gaia` and `archive` need SPECTAXON_DATA. CUDA rows are measured
+where there is a GPU, and are marked where there is none.
+"""
+
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from itertools import count, pairwise
+from pathlib import Path
+
+import numpy as np
+import peers
+import torch
+from astropy.io import fits
+
+import spectaxon
+from spectaxon.data.dataset import data_folder
+from spectaxon.data.demo import write_examples
+from spectaxon.data.simulated import simulate
+from spectaxon.models.template import TemplateClassifier
+from spectaxon.spectrum import GAIA_DR3_BANDS
+from spectaxon.training.build import build
+from spectaxon.training.config import compose
+from spectaxon.training.fit import fit
+from spectaxon.training.kernels.rule import CompiledRule, find_kernel
+from spectaxon.training.run import load_dataset
+from spectaxon.training.schedule import shuffled
+
+PAPER = [744, 120, 120, 51]
+DEVICES = ("cpu", "cuda")
+COMMAND = ("-m", "spectaxon")
+# A small process starts the timed one, which would otherwise inherit this one's peak memory.
+METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)
+"""
+
+
+def seconds(work, repeats=3, warm=True):
+    """The best of a few."""
+    times = []
+    for _ in range(repeats + warm):
+        start = time.perf_counter()
+        work()
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+        times.append(time.perf_counter() - start)
+    return min(times[warm:])
+
+
+def process(*words, repeats=3, **environment):
+    """The best time, and the peak memory in GB, of a Python process."""
+    command = [sys.executable, "-c", METER, sys.executable, *map(str, words)]
+    runs = [subprocess.check_output(command, env=os.environ | environment) for _ in range(repeats)]
+    return min(tuple(map(float, run.split())) for run in runs)
+
+
+def shown(duration):
+    unit, size = next(
+        pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)) if duration >= pair[1] or pair[0] == "µs"
+    )
+    return f"{duration / size:.3g} {unit}"
+
+
+def row(work, ours, peer="", theirs=None, target="", memory=None):
+    comparison = f"{peer} | {shown(theirs)} | {theirs / ours:.3g}×" if theirs else " | | "
+    print(
+        f"| {work} | {shown(ours)}{f', {memory:.2f} GB' if memory else ''} | {comparison} | {target} |",
+        flush=True,
+    )
+
+
+def absent(device, work, peer, target):
+    if missing := device == "cuda" and not torch.cuda.is_available():
+        print(f"| {work} | not measured: no GPU | {peer} | | | {target} |", flush=True)
+    return missing
+
+
+def settings(*overrides):
+    config = compose("trainer.enable_progress_bar=false", *overrides)
+    return config, load_dataset(config)
+
+
+def whole_fit(config, dataset, folders=count()):  # noqa: B008 (one counter for all calls)
+    fit(config, dataset, Path(f"fit-{next(folders)}")).logger.close()
+
+
+def updates():
+    cases = [("cpu", PAPER, 64, 1, "10×"), ("cuda", PAPER, 64, 1, "5×"), ("cuda", PAPER, 64, 132, "30×")]
+    for device, target in zip(DEVICES, ("2×", ""), strict=True):
+        cases += [
+            (device, PAPER, 640, 1, target),
+            (device, PAPER, 6400, 1, target),
+            (device, [744, 256, 256, 51], 64, 1, target),
+        ]
+    for device, widths, spectra, members, target in cases:
+        work = f"One update of {'×'.join(map(str, widths))}, {spectra:,} spectra"
+        work += f"{f', {members} members' * (members > 1)}, {device.upper()}"
+        if absent(device, work, "JAX scan", target):
+            continue
+        weights = [0.6 * torch.rand(members, a, b, device=device) - 0.3 for a, b in pairwise(widths)]
+        inputs, targets = (
+            0.2 * torch.randn(spectra, 744, device=device),
+            torch.rand(spectra, 51, device=device) ** 20,
+        )
+        epochs = 32_000 // spectra
+        order = shuffled(0, members, range(epochs), spectra, inputs.device)
+        theirs = min(map(seconds, peers.jax_scan(weights, inputs, targets, order, device)))
+        if kernel := find_kernel(device, widths, spectra):
+            ours = seconds(lambda: compiled(kernel, weights, inputs, targets, epochs))
+            row(work, ours / (epochs * spectra), "JAX scan", theirs / (epochs * spectra), target)
+        else:  # autograd costs the same per update however many spectra there are
+            run = settings(
+                f"model.hidden={widths[1:-1]}",
+                "model.kernel=false",
+                "trainer.max_epochs=50",
+                f"trainer.accelerator={device}",
+            )
+            row(
+                f"{work} (autograd)",
+                seconds(lambda: whole_fit(*run), 1) / (50 * 64),
+                "JAX scan",
+                theirs / (epochs * spectra),
+            )
+
+
+def compiled(kernel, weights, inputs, targets, epochs):
+    """With the shuffling, and the rotation into the spectra's span and back."""
+    rule = CompiledRule(
+        kernel, [x.clone() for x in weights], [torch.zeros_like(x) for x in weights], inputs, targets
+    )
+    order = shuffled(0, len(weights[0]), range(epochs), len(inputs), inputs.device)
+    rule(order, torch.full((epochs,), peers.RATE), torch.full((epochs,), peers.MOMENTUM))
+
+
+def fits_and_sweep():
+    inputs, targets = 0.2 * torch.randn(64, 744), torch.rand(64, 51) ** 20
+    peers.lightning(PAPER, inputs, targets, 2, "cpu")()
+    stock = seconds(peers.lightning(PAPER, inputs, targets, 2000, "cpu"), 1, warm=False)
+    run = settings()
+    row(
+        "Whole 2,000-epoch fit, with logging, CPU",
+        seconds(lambda: whole_fit(*run)),
+        "stock Lightning",
+        stock,
+        "60×",
+    )
+    sweep = (*COMMAND, "train", "-m", "experiment=iue_sweep", "trainer.enable_progress_bar=false")
+    first, _ = process(*sweep, repeats=1, NUMBA_CACHE_DIR="new-cache")
+    cached, memory = process(*sweep, NUMBA_CACHE_DIR="new-cache")
+    row("The six-topology command, whole process", cached, "that one stock fit", stock, "4×, 1.5 GB", memory)
+    row("The same on its first run, which compiles", first, target="15 s more")
+
+
+def minibatches():
+    for device in DEVICES:
+        work, target = (
+            f"Mini-batch recipe, 8 members, 50 epochs, {device.upper()}",
+            "10×" * (device == "cuda"),
+        )
+        if not absent(device, work, "8 stock Lightning fits", target):
+            config, dataset = settings(
+                "recipe=stars", "model.members=8", "model.decay_epochs=50", f"trainer.accelerator={device}"
+            )
+            classifier, data = build(config, dataset, torch.device("cpu"))
+            epoch, widths = data.epochs().draw(0), classifier.model.widths
+            # The peer gets one epoch's examples ready-made, and does no augmentation.
+            stock = peers.lightning(
+                [*widths[:-1], 51], epoch.batch.flux, epoch.share, 50, device, config.model.batch_size
+            )
+            theirs = seconds(lambda: [stock() for _ in range(8)], 1, warm=False)
+            row(
+                work, seconds(lambda: whole_fit(config, dataset), 1), "8 stock Lightning fits", theirs, target
+            )
+
+
+def templates():
+    peer = "cdist or scikit-learn"
+    for device in DEVICES:
+        for bands, classes, target in ((9, 26, "2×"), (744, 64, "1×")):
+            work = f"Nearest template, a million × {bands} bands × {classes}, {device.upper()}"
+            if not absent(device, work, peer, target):
+                flux, means = (
+                    torch.empty(n, bands, device=device).normal_(1, 0.05) for n in (10**6, classes)
+                )
+                model = TemplateClassifier(means)
+                row(
+                    work,
+                    seconds(lambda: model.nearest(flux)),
+                    peer,
+                    min(map(seconds, peers.nearest(flux, means))),
+                    target,
+                )
+
+
+def one_file():
+    write_examples(Path("demo"))
+    ours, _ = process(*COMMAND, "classify", "demo/stars/simulated_B0.csv", repeats=5)
+    row(
+        "`classify` on one file, whole process",
+        ours,
+        "`import torch`",
+        process("-c", "import torch", repeats=5)[0],
+        "0.5×",
+    )
+    row("`spectaxon --help`", process(*COMMAND, "--help")[0])
+
+
+def api():
+    rng = np.random.default_rng(0)
+    iue, stars = spectaxon.load("iue"), simulate(rng.uniform(5, 45, 10_000), rng)
+    row("Python: one star, `iue`", seconds(lambda one=stars[0]: iue.classify(one), 20))
+    row("Python: 10,000 stars, `iue`", seconds(lambda: iue.classify(stars), 1))
+    for name, axis in (
+        ("gaia-dr3", GAIA_DR3_BANDS),
+        ("bus", np.arange(4400, 9201, 100)),
+        ("bus-rms", np.arange(4400, 9201, 100)),
+    ):
+        model, flux = spectaxon.load(name), rng.normal(1, 0.02, (10**6, len(axis)))
+        row(f"Python: one asteroid, `{name}`", seconds(lambda: model.classify(axis, flux[0]), 20))
+        row(
+            f"Python: a million × {len(axis)} samples, `{name}`",
+            seconds(lambda: model.classify(axis, flux), 1, warm=False),
+        )
+
+
+def gaia():
+    folder = data_folder() / "gaia_dr3"
+    ours, memory = process(*COMMAND, "classify", folder, "-o", "gaia.ecsv")
+    row(
+        "`classify` on all of Gaia DR3, whole process",
+        ours,
+        "astropy, only reading",
+        process("-c", peers.READ_GAIA, folder)[0],
+        "1×, 1.5 GB",
+        memory,
+    )
+
+
+def archive():
+    """Copies of two real MXLO files, each pair renamed as an object of its own."""
+    sources = [data_folder() / "formats" / "iue" / name for name in ("swp02283.mxlo", "lwp11854.mxlo")]
+    originals = [(path.read_bytes(), fits.getheader(path).cards["IMAGE"].image.encode()) for path in sources]
+    (folder := Path("archive")).mkdir()
+    for first, last in ((0, 20_000), (20_000, 100_000)):
+        for number in range(first, last):
+            contents, image = originals[number % 2]
+            contents = contents.replace(image, fits.Card("IMAGE", number + 1).image.encode())
+            (folder / f"{number % 2}_{number}.mxlo").write_bytes(
+                contents.replace(b"HD  163296", b"HD %7d" % (number // 2))
+            )
+        ours, memory = process(*COMMAND, "classify", folder, "-o", "archive.ecsv", repeats=1)
+        theirs = None if first else process("-c", peers.READ_MXLO, folder, repeats=1)[0]
+        row(
+            f"`classify` on {last:,} MXLO files, whole process",
+            ours,
+            "astropy, only reading",
+            theirs,
+            "linear" if first else "1×",
+            memory,
+        )
+
+
+GROUPS = {
+    group.__name__: group
+    for group in (updates, fits_and_sweep, minibatches, templates, one_file, api, gaia, archive)
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(GROUPS):
+        sys.exit(f"No group {unknown.pop()}: choose from {', '.join(GROUPS)}")
+    warnings.simplefilter("ignore")
+    logging.disable(logging.INFO)
+    os.environ["SPECTAXON_DATA"] = str(data_folder().resolve())
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    print("| Work | spectaxon | Peer | Its time | Ratio | Target |\n|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for name in sys.argv[1:] or GROUPS:
+            if (
+                name in ("gaia", "archive")
+                and not (data_folder() / {"gaia": "gaia_dr3", "archive": "formats"}[name]).is_dir()
+            ):
+                print(f"| {name} | not measured: its data is not in SPECTAXON_DATA | | | | |")
+            else:
+                GROUPS[name]()
