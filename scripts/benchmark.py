@@ -113,7 +113,7 @@ def updates():
             0.2 * torch.randn(spectra, 744, device=device),
             torch.rand(spectra, 51, device=device) ** 20,
         )
-        epochs = 32_000 // spectra
+        epochs = (128_000 if target in ("10×", "5×") else 32_000) // spectra  # the paper's run, or a quarter
         order = shuffled(0, members, range(epochs), spectra, inputs.device)
         theirs = min(map(seconds, peers.jax_scan(weights, inputs, targets, order, device)))
         if kernel := find_kernel(device, widths, spectra):

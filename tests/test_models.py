@@ -74,6 +74,15 @@ def test_float32_ranks_close_templates_as_float64_does(scale, device):
     assert (model(flux.to(device)).argsort(1)[:, :3].cpu() == expected[:, :3]).float().mean() > 0.9999
 
 
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize(("bands", "level"), [(9, 1), (744, 1), (9, 1e-25), (9, 1e25)])
+def test_nearest_is_the_float64_answer_with_and_without_a_mask(scale, bands, level, device):
+    flux = (reflectances(3000, bands) * (level if scale == "multiplicative" else 1)).float().to(device)
+    model = TemplateClassifier(reflectances(30, bands, seed=1).float(), scale=scale).to(device)
+    for good in (None, (reflectances(3000, bands, seed=2) > 0.92).to(device)):
+        assert torch.equal(model.nearest(flux, good), model(flux.double(), good).argmin(1))
+
+
 def test_a_class_takes_its_nearest_template_and_one_without_any_is_impossible():
     templates = torch.tensor([[0.0, 0.0], [3.0, 3.0], [1.0, 1.0]])
     model = TemplateClassifier(templates, owners=[0, 0, 2], n_classes=3)

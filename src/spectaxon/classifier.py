@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from spectaxon.io.sources import Source, batches
+from spectaxon.models.distance import mean_square_difference
 from spectaxon.models.mlp import MLP
-from spectaxon.models.template import TemplateClassifier, mean_square_difference
+from spectaxon.models.template import TemplateClassifier
 from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.pipeline import Options, Pipeline, coverage
 from spectaxon.results import Columns, Prediction, tabulate, to_table

@@ -1,44 +1,12 @@
-"""The rms-template classifier: the asteroid paper's Δ, and with c = 1 the stellar paper's Eq. 2."""
-
-from typing import Literal
+"""The rms-template classifier, for both papers."""
 
 import torch
 from torch import Tensor, nn
 
+from spectaxon.models.distance import Scale, mean_square_difference
 from spectaxon.models.output import Output
 
-Scale = Literal["fixed", "additive", "multiplicative"]
-
-CHUNK_VALUES = 2**17  # float64 values per temporary, so that `nearest` works within the CPU's cache
-
-
-def mean_square_difference(
-    flux: Tensor, templates: Tensor, weight: Tensor, scale: Scale, known: Tensor | None = None
-) -> tuple[Tensor, Tensor | None]:
-    """Δ² and the best-fitting c, as [templates, objects], without an objects × templates × bands array.
-
-    `weight` is [objects, bands], or [1, bands] for all; `known` masks the templates. The products
-    cancel to a millionth of their size, so they are taken in float64, which TF32 does not touch.
-    """
-    x, t, w = flux.double(), templates.double(), weight.double()
-    inside = torch.ones_like(t[:1]) if known is None else known.double()
-    t = t * inside
-    norm = (inside @ w.T).clamp(min=1e-30)
-
-    def mean(of_templates: Tensor, of_objects: Tensor) -> Tensor:
-        if len(w) == 1:  # then the weights and the norm go into the small factor
-            return (of_templates * w / norm) @ of_objects.T
-        return of_templates @ (w * of_objects).T / norm
-
-    tt, tx, xx = (t * t) @ w.T / norm, mean(t, x), mean(inside, x * x)
-    if scale == "multiplicative":
-        c = tx / xx.clamp(min=1e-300)
-        return torch.addcmul(tt, c, tx, value=-1), c
-    squares = torch.add(tt, tx, alpha=-2).add_(xx)
-    if scale == "fixed":
-        return squares, None
-    offset = t @ w.T / norm - mean(inside, x)
-    return torch.addcmul(squares, offset, offset, value=-1), 1 + offset
+CHUNK_VALUES = 2**20  # per temporary, so that `nearest` works within the CPU's cache
 
 
 def paper_probability(delta: Tensor) -> Tensor:
@@ -93,16 +61,17 @@ class TemplateClassifier(nn.Module):
     @torch.no_grad()
     def nearest(self, flux: Tensor, good: Tensor | None = None) -> Tensor:
         """Each object's best class, for any number of objects in bounded memory."""
-        rows = max(CHUNK_VALUES * (1 if flux.is_cpu else 256) // max(self.templates.shape), 256)
-        bits = 2 ** len(self.owners).bit_length() - 1
-        number = torch.arange(len(self.owners), device=flux.device)[:, None]
-        best = torch.empty(len(flux), dtype=torch.long, device=flux.device)
-        for start in range(0, len(flux), rows):
-            part = slice(start, start + rows)
-            squares = self._compare(flux[part], None if good is None else good[part])[0]
-            # argmin is slow. Positive floats sort as integers do, so the index can ride in the last bits.
-            torch.amin(squares.view(torch.int64).bitwise_and_(~bits).bitwise_or_(number), 0, out=best[part])
-        return self.owners[best.bitwise_and_(bits)]
+        # A leading axis of blocks makes every operation give a core the same objects, already in its cache.
+        blocks = torch.get_num_threads()
+        rows = blocks * (CHUNK_VALUES * (1 if flux.is_cpu else 32) // max(self.templates.shape) // blocks + 1)
+        best, even = flux.new_full((len(flux),), -1, dtype=torch.long), len(flux) - len(flux) % blocks
+        for start in range(0, even, rows):
+            part = slice(start, min(start + rows, even))
+            mask = None if good is None else good[part].unflatten(0, (blocks, -1))
+            best[part] = self._screen(flux[part].unflatten(0, (blocks, -1)), mask).flatten()
+        for close in (best < 0).nonzero()[:, 0].split(rows // 8 + 1):
+            best[close] = self._compare(flux[close], None if good is None else good[close])[0].min(0).indices
+        return self.owners[best]
 
     def predict(self, flux: Tensor, good: Tensor) -> Output:
         squares, c = self._compare(flux, good)
@@ -115,13 +84,31 @@ class TemplateClassifier(nn.Module):
             }
         return Output(self._logits(delta, good).softmax(-1)[None], values)
 
-    def _compare(self, flux: Tensor, good: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    def _screen(self, flux: Tensor, good: Tensor | None) -> Tensor:
+        """For [blocks, objects, bands]: the nearest template in float32, or -1 if rounding could decide."""
+        backend = torch.backends.mkldnn if flux.is_cpu else torch.backends.cuda
+        exact = backend.matmul.fp32_precision in ("ieee", "none")
+        squares, c = self._compare(flux, good, torch.float32 if exact else torch.float64)
+        least = squares.amin(1, keepdim=True)
+        size = least + self.templates.square().max() + (0 if c is None else c[:, :1] ** 2 + c[:, :1] ** -2)
+        rounding = (6 + 1.5 * flux.shape[-1] ** 0.5) * torch.finfo(squares.dtype).eps
+        near = squares.le_(torch.add(least, size, alpha=rounding))
+        # One product counts the near templates and names a lone one, many times faster than argmin.
+        number = torch.arange(near.shape[1], dtype=near.dtype, device=near.device)
+        count, which = (
+            torch.stack([torch.ones_like(number), number]).expand(len(near), -1, -1) @ near
+        ).unbind(1)
+        return torch.where(count == 1, which, -1)
+
+    def _compare(
+        self, flux: Tensor, good: Tensor | None, dtype: torch.dtype = torch.float64
+    ) -> tuple[Tensor, Tensor | None]:
         weight = self.log_weights.exp()[None]
         if good is not None:
             flux, weight = torch.where(good, flux, 0.0), weight * good
-        squares, c = mean_square_difference(flux, self.templates, weight, self.scale, self.known)
+        squares, c = mean_square_difference(flux, self.templates, weight, self.scale, self.known, dtype)
         if self.known is not None:  # with nothing in common, a template would match perfectly
-            squares = torch.where(self.known.double() @ (weight > 0).double().T > 1, squares, 1e30)
+            squares = torch.where(self.known.double() @ (weight > 0).double().mT > 1, squares, 1e30)
         return squares, c
 
     def _per_class(self, squares: Tensor) -> Tensor:

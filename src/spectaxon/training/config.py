@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from spectaxon.errors import SpectaxonError
-from spectaxon.models.template import Scale
+from spectaxon.models.distance import Scale
 from spectaxon.storage import bundled
 from spectaxon.taxonomy import Taxonomy
 
