@@ -27,7 +27,7 @@ def pack(classifier: Classifier) -> Options:
         "model_options": classifier.model.options,
         "taxonomy": asdict(classifier.taxonomy),
         "card": asdict(classifier.card),
-        "tensors": dict(classifier.state_dict()),
+        "tensors": {name: tensor.cpu() for name, tensor in classifier.state_dict().items()},
     }
 
 

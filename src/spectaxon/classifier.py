@@ -12,6 +12,7 @@ from spectaxon.models.distance import mean_square_difference
 from spectaxon.models.mlp import MLP
 from spectaxon.models.template import TemplateClassifier
 from spectaxon.preprocess.batch import Batch
+from spectaxon.preprocess.noise import drowned
 from spectaxon.preprocess.pipeline import Options, Pipeline, coverage
 from spectaxon.results import Columns, Prediction, tabulate, to_table
 from spectaxon.spectrum import GAIA_DR3_BANDS, Kind, Spectra
@@ -30,6 +31,7 @@ class Card:
     simulated: bool = False
     finished: bool = True
     measures_ebv: bool = False
+    rough: bool = False  # the training spectra themselves look like noise, as unresolved lines do
     trained_range: list[float] = field(default_factory=list)  # of the labels, for ordered classes
     credits: str = ""
     scores: Options = field(default_factory=dict)
@@ -71,7 +73,10 @@ class Classifier(nn.Module):
 
     def prepare(self, spectra: Spectra) -> Batch:
         """Preprocessed, with the objects marked that this classifier must not be asked about."""
-        batch = self.preprocess(self.preprocess.on_grid(spectra))
+        on_grid = self.preprocess.on_grid(spectra)
+        batch = self.preprocess(on_grid)
+        if not self.card.rough:
+            batch = batch.decline("too noisy: no shape stands out of the noise", drowned(on_grid))
         gaia = spectra.sampled_at(GAIA_DR3_BANDS)
         before = {"no usable data: every value is zero, missing or masked": spectra.count(spectra.good) == 0}
         if self.card.gaia_dr3:

@@ -35,7 +35,7 @@ _STANDARD = {word: unit for unit, words in _SPELLINGS.items() for word in words.
 @lru_cache(256)
 def parse_unit(text: str) -> u.UnitBase | None:
     """The unit that `text` names, or None if it names none."""
-    plain = text.lower().translate(str.maketrans("⁻¹²", "-12")).replace("mag(ab)", "abmag")
+    plain = text.lower().translate(str.maketrans("−⁻¹²", "--12")).replace("mag(ab)", "abmag")
     standard = re.sub(r"[^\W\d_]+", lambda word: _STANDARD.get(word[0], word[0]), plain)
     # Each slash divides by one factor: erg/cm2/s/A.
     head, *divisors = standard.split("/")

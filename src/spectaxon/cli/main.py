@@ -1,4 +1,5 @@
 import gc
+import io
 import logging
 import os
 import sys
@@ -12,6 +13,8 @@ from spectaxon.errors import SpectaxonError, one_line
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal has σ and Å
+        sys.stdout.reconfigure(errors="replace")
     try:
         sys.exit(run(sys.argv[1:], load=_import_quickly))
     finally:

@@ -93,7 +93,8 @@ def population(batch: Batch, dice: Dice) -> Tensor:
 
 def static(batch: Batch, dice: Dice) -> Tensor:
     """Noise, about zero or a level lost in it."""
-    return dice.normal(batch.flux.shape[1]) + dice.uniform(0, 3.5)
+    white = dice.normal(batch.flux.shape[1])
+    return white + dice.uniform(0, 0.3) * white.roll(1, 1) + dice.uniform(0, 2.3) ** 2
 
 
 def wavy(batch: Batch, dice: Dice) -> Tensor:

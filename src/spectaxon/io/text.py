@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -16,8 +17,8 @@ SEPARATORS = (";", "\t", "|", ",", " ")
 _COMMENT = "#%!\\"
 _MISSING = frozenset("nan na n/a #n/a null none - -- --- ... * ? indef missing".split()) | {""}
 _TRUTH = {"true": "1", "false": "0"}
-_NUMBER = re.compile(r"[-+−]?(\d[\d.,'’   ]*|[.,]\d+)([eEdD][-+−]?\d+)?|[-+]?(inf|nan)", re.IGNORECASE)
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’   ]\d{3})+([.,]\d*)?")
+_NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ ]*|[.,]\d+)([eEdD][-+−]?\d+)?|[-+]?(inf|nan)", re.IGNORECASE)
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’ ]\d{3})+([.,]\d*)?")
 _UNIT = re.compile(r"(.*?)\s*[(\[{](.*)[)\]}]|(.*?)\s+(?:/|in)\s+(.*)")
 # Pickles' fixed-width columns touch where the flux passes 100: "1150.0179.802002".
 _FUSED = re.compile(r"(\.\d|\.\d{6})(?=\d{3}\.\d{6})")
@@ -37,7 +38,7 @@ def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 
 
 def read_text(text: str) -> Columns:
-    lines = text.splitlines()
+    lines = unicodedata.normalize("NFKC", text).splitlines()  # no-break spaces, wide digits
     for separator in SEPARATORS:
         for row in split(lines[:30], separator):
             refuse_listing(map(plain, row))
@@ -55,6 +56,8 @@ def read_text(text: str) -> Columns:
     numeric = [i for i, cell in enumerate(middle) if _NUMBER.fullmatch(cell)]
 
     def is_data(row: list[str]) -> bool:
+        if separator != " " and len(row) == width and _numeric_share(row) > 0.5:
+            return True  # with a slip in it, perhaps, but no title
         cells = [row[i] for i in numeric if i < len(row)]
         return _numeric_share(cells) > 0 and all(_NUMBER.fullmatch(c) or c.lower() in _MISSING for c in cells)
 

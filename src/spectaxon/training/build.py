@@ -17,6 +17,7 @@ from spectaxon.io.labels import Labelled
 from spectaxon.models.mlp import MLP, gaussian_targets
 from spectaxon.models.template import TemplateClassifier
 from spectaxon.preprocess.batch import Batch
+from spectaxon.preprocess.noise import drowned
 from spectaxon.preprocess.pipeline import Pipeline
 from spectaxon.spectrum import GAIA_DR3_BANDS, Spectra
 from spectaxon.taxonomy import Taxonomy
@@ -60,6 +61,7 @@ def build(config: Config, dataset: Dataset, device: torch.device) -> tuple[Class
         kind="reflectance" if means or (train.spectra.kind == "reflectance").all() else "",
         gaia_dr3=_is_gaia(train),
         simulated=dataset.simulated,
+        rough=bool(drowned(examples.batch).float().mean() > 0.02),
         trained_range=[float(train.labels.position.min()), float(train.labels.position.max())],
         credits=dataset.credits,
     )
