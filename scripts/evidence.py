@@ -74,17 +74,18 @@ def degradation(name, title, methods, spectra, error, settings):
     with figure(FIGURES / f"{name}.png", title, 2, 3, size=(12, 6)) as axes:
         for top, bottom, (axis, change, values, scale) in zip(axes[:3], axes[3:], panels, strict=True):
             cases = [[each(spectra, change(value)) for _ in range(DRAWS)] for value in values]
-            for method, classify in methods.items():
+            for (method, classify), style in zip(methods.items(), ("o-", "s-", "x--"), strict=False):
                 tables = [vstack([classify(draw) for draw in draws]) for draws in cases]
                 declined = np.array([np.mean(table["class"] == "") for table in tables])
                 errors = [
                     error(table) if share < 0.8 else np.nan
                     for table, share in zip(tables, declined, strict=True)
                 ]
-                top.plot(values, errors, "o-", label=method)
-                bottom.plot(values, 100 * declined, "o-")
-            top.set(xscale=scale, ylabel=label, ylim=(0, None))
+                top.plot(values, errors, style, label=method)
+                bottom.plot(values, 100 * declined, style)
+            top.set(xscale=scale, ylabel=label, ylim=(0, 1.1 * top.get_ylim()[1]))
             bottom.set(xscale=scale, xlabel=axis, ylabel="declined (%)", ylim=(-3, 103))
+            top.set_xlim(bottom.get_xlim())
             for panel in (top, bottom):
                 panel.set_xticks(values, map(str, values))
                 panel.minorticks_off()
@@ -237,7 +238,7 @@ def asteroids():
         {"bus": runs["bus"][0], "bus-rms (the paper's method)": runs["bus-rms"][0]},
         smass.spectra,
         wrong,
-        ([5, 10, 20, 50, 100, 300], [50, 100, 200, 500, 1000], "wrong class (% of those answered)"),
+        ([5, 10, 20, 50, 100, 300], [50, 100, 200, 500, 1000], "wrong (% of those answered)"),
     )
 
 

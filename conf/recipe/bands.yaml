@@ -13,7 +13,7 @@ preprocess:
   features: {softening: 0.5, band_pass: [[0, 0.7], [0.7, 1.5], [1.5, 3]], noise_regions: 1}
 augment:
   copies: 2
-  least_per_class: 12
+  least_per_class: 10
   steps:
     impostors: {starlight: 0.02, static: 0.005, wavy: 0.015}
     noise: {level: [0.001, 0.02], chance: 0.2}

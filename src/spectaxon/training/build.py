@@ -55,6 +55,8 @@ def build(config: Config, dataset: Dataset, device: torch.device) -> tuple[Class
     means = config.taxonomy.means
     published = preprocess.on_grid(class_means(means, taxonomy.classes)) if means else None
     augment = Augmentation(config.seed, published, **config.augment.model_dump()) if config.augment else None
+    if augment and not taxonomy.ordered:  # such classes have nothing between them
+        augment.steps.pop("blend", None)
     data = SpectraDataModule(train, dataset.test, preprocess, ordered=taxonomy.ordered, augment=augment)
     examples = data.examples(train)
     card = Card(
