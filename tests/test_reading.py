@@ -60,6 +60,8 @@ TEXTS = {
     "descending": "".join(reversed(rows(" ").splitlines(keepends=True))),
     "grouped thousands": "4.400,0;0,875\n5.500,0;1\n6.600,5;1,125\n7.700,0;1,25\n",
     "no-break spaces": "4\u00a0400,0;0,875\n5\u202f500;1\n6 600,5;1,125\n7 700;1,25\n",
+    "short names": "lambda R dR\n" + rows(" ", end=" 0.01\n"),
+    "an empty cell and no header": "4400,0.875,0.1\n5500,1,0.1\n6000,,0.1\n6600.5,1.125,0.1\n7700,1.25,0.1\n",
     "Fortran": "4.4D3 0.875D0\n5.5D3 1D0\n6.6005D3 1.125D0\n7.7D3 1.25D0\n",
     "a mask column": "wavelength,flux,mask\n3300,55,True\n" + rows(",", end=",False\n"),
     "gzipped": gzip.compress(rows(" ").encode()),
@@ -69,6 +71,12 @@ TEXTS = {
 @pytest.mark.parametrize("case", TEXTS)
 def test_text_as_people_save_it(case):
     assert_is_the_spectrum(read_one(TEXTS[case]))
+
+
+def test_blocks_of_tidy_and_untidy_rows_join(monkeypatch):
+    monkeypatch.setattr("spectaxon.io.text.BLOCK_ROWS", 2)
+    text = "name,wl,flux\n a,4400,0.875\n a,5500,1\na,6000,n/a\na,6600.5,1.125\n,,\n,,\na ,7700,1.25\n"
+    assert_is_the_spectrum(read_one(text))
 
 
 def test_fused_fixed_width_columns():
@@ -85,6 +93,9 @@ def test_fused_fixed_width_columns():
         (b"4400 1\n5500 1.O2\n6600 1\n7700 1\n", "line 2: '1.O2' is not a number"),
         (b"wl,flux,error\nc. 4400,1.0,0.1\n5500,1.0,0.1\n6600,1.0,0.1\n", "line 2"),
         (b"wl,flux\n4400,0,875\n5500,1\n6600,1\n", "commas"),
+        (b"wavelength,Ceres,Vesta\n4400,1.0,0.8\n5500,1.0,1.0\n", "'ceres' and 'vesta'"),
+        pytest.param((b"1.5 " * 40 + b"\n") * 3, "40 columns", id="a spectrum per row"),
+        pytest.param(b"1.5 " * 9000, "a line is longer", id="one line"),
         (b"4400,0,875\n5500,1,012\n6600,1,125\n", "commas"),
         (b"120 1\n9000 1\n30000 1\n", "--wavelength-unit"),
         (gzip.compress(b"4400 1\n" * 500)[:-9], "truncated"),

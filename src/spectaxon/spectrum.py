@@ -221,7 +221,8 @@ class Spectra:
 def _floats(array: ArrayLike) -> np.ndarray:
     """A plain copy, with NaN for whatever a NumPy or astropy mask hides."""
     plain = np.array(np.asarray(array), dtype=float)
-    plain[np.broadcast_to(getattr(array, "mask", False), plain.shape)] = np.nan
+    if not callable(mask := getattr(array, "mask", False)):  # pandas has a method of that name
+        plain[np.broadcast_to(mask, plain.shape)] = np.nan
     return plain
 
 

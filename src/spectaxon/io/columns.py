@@ -16,7 +16,7 @@ ECAS_COLOURS = ("s_v", "u_v", "b_v", "v_w", "v_x", "v_p", "v_z")
 _REFLECTANCE = r"(rel(ative)?_?|norm(ali[sz]ed)?_?)?refl[a-z]*(_spectrum)?"
 _ERROR = r"(stat_?)?(err(ors?)?|sigma|sig|unc[a-z]*|std(dev)?|sd|noise)"
 _ROLES = {
-    "error": rf"(\w+_|flux|refl[a-z]*)?{_ERROR}(_\w+)?|[ed]_?(flux|refl)\w*",
+    "error": rf"(\w+_|flux|refl[a-z]*)?{_ERROR}(_\w+)?|[ed]_?(flux|refl)\w*|[ed]_?[rf]",
     "flag": r"quality|qual|dq|mask|bad|(\w+_)?flags?",
     "wavelength": r"(obs_?)?(wave_?lengths?|wave?|wavel|wvl|wl|w|lambda|lam|λ|spectral_axis)(_\w+)?",
     "flux": rf"({_REFLECTANCE}|flux|f_?(lam(bda)?|nu|λ|ν)|abs_flux|intensity|(ab|st)?mag)(_\w+)?",

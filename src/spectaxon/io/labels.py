@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from spectaxon.errors import SpectaxonError
+from spectaxon.io.cells import SEPARATORS, split, to_lines
 from spectaxon.io.columns import Stated, plain
 from spectaxon.io.contents import read_bytes, to_text
 from spectaxon.io.formats import read_file, stem
 from spectaxon.io.merging import Exposure, merge
 from spectaxon.io.reading import progress
-from spectaxon.io.text import SEPARATORS, split
 from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Labels, Taxonomy
 
@@ -40,7 +40,7 @@ class Entry:
 
 def read_entries(path: Path, taxonomy: Taxonomy) -> list[Entry]:
     try:
-        lines = to_text(read_bytes(path)).splitlines()
+        lines = to_lines(to_text(read_bytes(path)))
     except SpectaxonError as error:
         raise SpectaxonError(f"the labels file {path}: {error}") from None
     top, separator, names = _header(path, lines)

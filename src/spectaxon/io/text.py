@@ -1,83 +1,76 @@
 """Columns of text as people save them: any usual separator, decimal commas, titles and notes."""
 
-import csv
-import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 
-from spectaxon import units
 from spectaxon.errors import SpectaxonError
-from spectaxon.io.columns import ECAS_COLOURS, Columns, plain, refuse_listing, role_of
+from spectaxon.io.cells import (
+    COMMENT,
+    SEPARATORS,
+    is_missing,
+    is_number,
+    numeric_share,
+    split,
+    to_lines,
+    to_numbers,
+)
+from spectaxon.io.columns import Columns, plain, refuse_listing, role_of
+from spectaxon.io.headers import read_header
 
-SEPARATORS = (";", "\t", "|", ",", " ")
-
-_COMMENT = "#%!\\"
-_MISSING = frozenset("nan na n/a #n/a null none - -- --- ... * ? indef missing".split()) | {""}
-_TRUTH = {"true": "1", "false": "0"}
-_NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ ]*|[.,]\d+)([eEdD][-+−]?\d+)?|[-+]?(inf|nan)", re.IGNORECASE)
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’ ]\d{3})+([.,]\d*)?")
-_UNIT = re.compile(r"(.*?)\s*[(\[{](.*)[)\]}]|(.*?)\s+(?:/|in)\s+(.*)")
-# Pickles' fixed-width columns touch where the flux passes 100: "1150.0179.802002".
-_FUSED = re.compile(r"(\.\d|\.\d{6})(?=\d{3}\.\d{6})")
-
-
-def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    if separator == " ":
-        return ([cell.strip("\"'") for cell in _FUSED.sub(r"\1 ", line).split()] for line in lines)
-    # A reader per line, so that a stray quote in a title cannot swallow the rows below it.
-    rows = (
-        next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        if '"' in line
-        else line.split(separator)
-        for line in lines
-    )
-    return ([cell.strip() for cell in row] for row in rows)
+HEADER_LINES = 30
+SAMPLE_ROWS = 50
+BLOCK_ROWS = 50_000
 
 
 def read_text(text: str) -> Columns:
-    lines = unicodedata.normalize("NFKC", text).splitlines()  # no-break spaces, wide digits
+    lines = to_lines(unicodedata.normalize("NFKC", text))  # no-break spaces, wide digits
     for separator in SEPARATORS:
-        for row in split(lines[:30], separator):
+        for row in split(lines[:HEADER_LINES], separator):
             refuse_listing(map(plain, row))
-    numbers = [n for n, line in enumerate(lines, 1) if line.strip() and line.lstrip()[0] not in _COMMENT]
+    numbers = [n for n, line in enumerate(lines, 1) if line.lstrip()[:1] not in COMMENT]
     body = [lines[n - 1].partition(" #")[0] for n in numbers]
-    sample = body[:: len(body) // 100 + 1]
-    separator = max(SEPARATORS, key=lambda candidate: sum(map(_numeric_share, split(sample, candidate))))
-
-    rows = list(split(body, separator))
-    widths = Counter(len(row) for row in rows[:: len(rows) // 300 + 1] if _numeric_share(row))
-    if not widths:
-        raise SpectaxonError("no columns of numbers found: a spectrum needs a wavelength and a value per row")
-    width = widths.most_common(1)[0][0]
-    middle = next(row for row in rows[len(rows) // 2 :] + rows if len(row) == width and _numeric_share(row))
-    numeric = [i for i, cell in enumerate(middle) if _NUMBER.fullmatch(cell)]
+    # An odd stride, in case every other row is empty.
+    separator, rows = _layout(body[:: len(body) // SAMPLE_ROWS | 1])
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    columns = zip(*(row for row in rows if len(row) == width), strict=True)
+    filled = [
+        [is_number(cell) for cell in column if is_number(cell) or not is_missing(cell)] for column in columns
+    ]
+    numeric = [i for i, kinds in enumerate(filled) if 2 * sum(kinds) > len(kinds)]
 
     def is_data(row: list[str]) -> bool:
-        if separator != " " and len(row) == width and _numeric_share(row) > 0.5:
+        if separator != " " and len(row) == width and numeric_share(row) > 0.5:
             return True  # with a slip in it, perhaps, but no title
         cells = [row[i] for i in numeric if i < len(row)]
-        return _numeric_share(cells) > 0 and all(_NUMBER.fullmatch(c) or c.lower() in _MISSING for c in cells)
+        return numeric_share(cells) > 0 and all(is_number(cell) or is_missing(cell) for cell in cells)
 
-    first = next(i for i, row in enumerate(rows) if is_data(row))
-    last = next(i for i in reversed(range(len(rows))) if is_data(rows[i]))
-    if last == len(rows) - 1 > first and len(rows[last]) < width:  # cut off in mid-row
-        last -= 1
-    header = lines[max(numbers[first] - 31, 0) : numbers[first] - 1]
-    names, stated = _header(header, separator, width, numeric)
+    def lines_before_data(texts: Iterable[str]) -> int:
+        return next(i for i, row in enumerate(split(texts, separator)) if is_data(row))
 
-    # Between the first and last row, a line with no number in it is an empty row or a repeated header.
-    kept = [i for i in range(first, last + 1) if any(_NUMBER.fullmatch(cell) for cell in rows[i][:width])]
+    first, end = lines_before_data(body), len(body) - lines_before_data(reversed(body))
+    if end == len(body) > first + 1 and len(next(split(body[-1:], separator))) < width:  # cut off in mid-row
+        end -= 1
+    header = lines[: numbers[first] - 1][-HEADER_LINES:]
+    names, stated = read_header(header, separator, width, numeric)
     if separator == ",":
-        _refuse_split_numbers([rows[i] for i in kept], header)
-    values = {}
-    for index, name in names.items():
-        cells = [rows[i][index] if index < len(rows[i]) else "" for i in kept]
-        is_text = role_of(name) == "object"
-        values[name] = np.array(cells) if is_text else _numbers(cells, [numbers[i] for i in kept])
-    return Columns(values, stated)
+        _refuse_split_numbers(rows, header)
+    parts = (slice(start, min(start + BLOCK_ROWS, end)) for start in range(first, end, BLOCK_ROWS))
+    blocks = [_read_block(body[part], numbers[part], separator, names) for part in parts]
+    return Columns(
+        {name: np.concatenate([block[name] for block in blocks]) for name in names.values()}, stated
+    )
+
+
+def _layout(sample: list[str]) -> tuple[str, list[list[str]]]:
+    """The separator that finds the most numbers, and the rows that hold them."""
+    separator = max(SEPARATORS, key=lambda candidate: sum(map(numeric_share, split(sample, candidate))))
+    if not (rows := [row for row in split(sample, separator) if numeric_share(row)]):
+        raise SpectaxonError("no columns of numbers found: a spectrum needs a wavelength and a value per row")
+    return separator, rows
 
 
 def _refuse_split_numbers(rows: list[list[str]], header: list[str]) -> None:
@@ -91,83 +84,23 @@ def _refuse_split_numbers(rows: list[list[str]], header: list[str]) -> None:
         )
 
 
-def _numeric_share(row: list[str]) -> float:
-    """The share of cells that are numbers or empty, or 0 with fewer than two numbers."""
-    count = sum(
-        bool(_NUMBER.fullmatch(cell)) and (" " not in cell or bool(_GROUPED.fullmatch(cell))) for cell in row
-    )
-    return (count + sum(cell.lower() in _MISSING for cell in row)) / len(row) if count >= 2 else 0
-
-
-def _header(
-    lines: list[str], separator: str, width: int, numeric: list[int]
-) -> tuple[dict[int, str], dict[str, str]]:
-    """The names of the columns that matter, by position, and their units."""
-    below: list[list[str]] = []
-    for line in reversed(lines):
-        for cells in _readings(line.strip().lstrip(_COMMENT), separator):
-            parts = [
-                [x for x in m.groups() if x is not None] if (m := _UNIT.fullmatch(c)) else [c, ""]
-                for c in cells
-            ]
-            names = [plain(name) for name, _ in parts]
-            roles = [role_of(name) for name in names]
-            if not ("wavelength" in roles or set(names) & set(ECAS_COLOURS)):
-                below.append(cells)
-            elif len(names) == width or (len(names) > 1 and all(roles)):
-                return _named(names[:width], [unit for _, unit in parts], below, numeric)
-    # No header names the columns, but a note may still give the wavelength's unit.
-    note = re.search(r"(?:wavelengths?|lambda)\s*(?:[(\[:/=]|in)\s*(\w+)", "\n".join(lines), re.IGNORECASE)
-    stated = {"wavelength": note[1]} if note and units.is_wavelength_unit(note[1]) else {}
-    return dict(zip(numeric, ("wavelength", "flux", "error"), strict=False)), stated
-
-
-def _readings(line: str, separator: str) -> Iterator[list[str]]:
-    """Ways to split a header, which is often typed differently from the rows."""
-    for candidate in dict.fromkeys([separator, *SEPARATORS]):
-        if candidate != " ":
-            yield next(split([line], candidate))
-    yield [cell.strip("\"'") for cell in re.findall(r"[^\s(\[]+(?:\s*[(\[].*?[)\]])?|[(\[].*?[)\]]", line)]
-
-
-def _named(
-    names: list[str], given: list[str], below: list[list[str]], numeric: list[int]
-) -> tuple[dict[int, str], dict[str, str]]:
-    roles = [role_of(name) for name in names]
-    if "wavelength" in roles:
-        axis = roles.index("wavelength")
-        # Units may have a row of their own.
-        for row in ([cell.strip("()[]") for cell in cells] for cells in below):
-            if len(row) > max(axis, 1) and units.is_wavelength_unit(row[axis]):
-                given = [own or "".join(row[i : i + 1]) for i, own in enumerate(given)]
-        unknown = [i for i in numeric if axis < i < len(roles) and roles[i] is None]
-        if "flux" not in roles and unknown:
-            names[unknown[0]] = "flux"
-        if not units.is_wavelength_unit(given[axis]):
-            given[axis] = ""
-    wanted = [role_of(name) or name in (*ECAS_COLOURS, "dataqual", "npts") for name in names]
-    columns = {i: name for i, name in enumerate(names) if wanted[i] and name not in names[:i]}
-    return columns, {name: given[i] for i, name in columns.items()}
-
-
-def _numbers(cells: list[str], lines: list[int]) -> np.ndarray:
-    try:
-        return np.array([float(cell) for cell in cells])
-    except ValueError:
-        pass
-    # The column as a whole tells which mark is the decimal one.
-    marks = [marks for cell in cells if (marks := re.findall("[.,]", cell))]
-    decimal = "," if marks and all(found[-1] == "," for found in marks if "." in found) else "."
-    if any(found == ["."] for found in marks):
-        decimal = "."
-    values = np.empty(len(cells))
-    for row, cell in enumerate(cells):
-        text = _TRUTH.get(cell.lower(), cell).replace("−", "-")
-        if _GROUPED.fullmatch(text):
-            text = re.sub(f"[^-+0-9{decimal}]", "", text)
-        try:
-            missing = text.lower() in _MISSING
-            values[row] = np.nan if missing else float(re.sub("[dD]", "e", text.replace(",", ".")))
-        except ValueError:
-            raise SpectaxonError(f"line {lines[row]}: '{cell[:40]}' is not a number") from None
-    return values
+def _read_block(
+    lines: list[str], numbers: list[int], separator: str, names: dict[int, str]
+) -> dict[str, np.ndarray]:
+    text = {name for name in names.values() if role_of(name) == "object"}
+    kinds = [(name, object if name in text else float) for name in names.values()]
+    with suppress(ValueError):  # NumPy reads tidy rows ten times faster
+        delimiter = separator.strip(" ") or None
+        table = np.loadtxt(lines, kinds, None, delimiter, usecols=list(names), quotechar='"', ndmin=1)
+        if len(table) == len(lines):  # or else a stray quote has swallowed some
+            trimmed = {name: np.strings.strip(table[name].astype(str), ' "') for name in text}
+            return {name: table[name] for name, _ in kinds} | trimmed
+    # A line with no number in it is an empty row or a repeated header.
+    rows = {
+        n: row for n, row in zip(numbers, split(lines, separator), strict=True) if any(map(is_number, row))
+    }
+    columns = {name: [row[i] if i < len(row) else "" for row in rows.values()] for i, name in names.items()}
+    return {
+        name: np.array(cells, str) if name in text else to_numbers(cells, list(rows))
+        for name, cells in columns.items()
+    }

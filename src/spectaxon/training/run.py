@@ -19,13 +19,13 @@ from spectaxon.preprocess.pipeline import Pipeline
 from spectaxon.storage import atomic
 from spectaxon.training.analysis import analyse
 from spectaxon.training.build import build_pipeline, learns
-from spectaxon.training.config import Config, Options
+from spectaxon.training.config import Config, MLPConfig, Options
 from spectaxon.training.fit import Fitted, choose_device, describe, fit
 from spectaxon.training.folds import cross_validate
 
 log = logging.getLogger(__name__)
 
-HPARAMS = ("members", "target_width", "learning_rate", "momentum", "batch_size", "refine")
+NOT_HPARAMS = ("experiment", "launcher", "resume", "model", "model.hidden", "model.target_width")
 
 
 def run(config: Config, folder: Path, overrides: dict[str, str] | None = None) -> Options:
@@ -96,14 +96,16 @@ def _usable(labelled: Labelled, preprocess: Pipeline, role: str, notes: list[str
 
 
 def _log_hyperparameters(fitted: Fitted, config: Config, overrides: dict[str, str], metrics: Options) -> None:
-    model = config.model.model_dump()
-    values = {"model": describe(config), "data": config.data.name, "seed": config.seed}
-    if "hidden" in model:
-        values |= {"layers": len(model["hidden"]), "nodes": max(model["hidden"], default=0)}
-    values |= {key: model[key] for key in HPARAMS if key in model}
-    values |= {
-        key: value for key, value in overrides.items() if key.rpartition(".")[2] not in (*values, "hidden")
-    }
+    """Few columns, since the tab opens with only the first five."""
+    model = config.model
+    values: Options = {"model": describe(config)}
+    if isinstance(model, MLPConfig):
+        values |= {
+            "layers": len(model.hidden),
+            "nodes": max(model.hidden, default=0),
+            "target_width": model.target_width,
+        }
+    values |= {key: value for key, value in overrides.items() if key not in NOT_HPARAMS}
     scores = {
         f"final/{key}": metrics[key] for key in ("sigma", "r", "top1", "top3") if metrics.get(key) is not None
     }
