@@ -12,7 +12,9 @@ NEEDS_DATA = re.compile(r"data=(iue|ecas|smass2|demeo)|experiment=gaia|data_fold
 
 
 def examples(page):
-    for language, block in re.findall(r"^```(sh|python|yaml)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S):
+    for language, block in re.findall(
+        r"^```(sh|python|yaml)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S
+    ):
         for code in block.replace("\\\n", "").splitlines() if language == "sh" else [block]:
             yield language, code
 

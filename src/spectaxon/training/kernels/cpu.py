@@ -97,12 +97,13 @@ def train_member(
         for layer in range(depth - 1, 0, -1):
             width, first, above, across = widths[layer], link[layer], node[layer + 1], blocks[layer + 1]
             here = node[layer]
-            for i in range(width):
-                net = full(0.0)
+            for i in range(0, width, 2):  # two nodes share each load of the deltas
+                net, other, k = full(0.0), full(0.0), min(i + 1, width - 1)
                 for block in range(across):
-                    weight = load(weights, first + (block * width + i) * LANES)
-                    net = fma(weight, load(deltas, above + block * LANES), net)
-                deltas[here + i] = total(net)
+                    delta = load(deltas, above + block * LANES)
+                    net = fma(load(weights, first + (block * width + i) * LANES), delta, net)
+                    other = fma(load(weights, first + (block * width + k) * LANES), delta, other)
+                deltas[here + i], deltas[here + k] = total(net), total(other)
             for j in range(here, above, LANES):
                 output = load(nodes, now + j)
                 store(deltas, j, load(deltas, j) * output * (full(1.0) - output))
