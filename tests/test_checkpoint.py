@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 import torch
+from astropy.table import Table
 
 import spectaxon
 from spectaxon import SpectaxonError, checkpoint, shipped
+from spectaxon.data.simulated import simulated_atlas
 from spectaxon.storage import bundled
 
 
@@ -51,11 +53,7 @@ def test_the_shipped_models_are_small_and_carry_their_credits_and_scores():
 
 
 def test_a_runs_checkpoint_gives_the_runs_predictions(train):
-    from astropy.table import Table
-
-    from spectaxon.data.simulated import simulated_atlas
-
     folder = train("run", "model.hidden=[30]", "trainer.max_epochs=200")
     classifier = spectaxon.load(folder / "model.ckpt")
     table = classifier.classify(simulated_atlas(classifier.taxonomy, 0).test.spectra)
-    assert list(table["class"]) == list(Table.read(folder / "predictions.ecsv")["class"].filled(""))
+    assert list(table["class"]) == list(Table.read(folder / "predictions.ecsv")["class"])

@@ -52,7 +52,9 @@ def test_the_stars_scores_and_error_bars(stars):
     assert scores["n_declined"] <= 0.05 * 55 and 0.58 <= scores["covered"] <= 0.80
     assert scores["sigma"] == pytest.approx(load("iue").card.scores["sigma"], abs=1e-3)
     miss = np.abs(table["subtype"] - stars.labels.position)
-    assert full.sum() == 21 and np.percentile(miss[full], 68) < 1.6 and np.percentile(miss[~full], 68) < 1.3
+    assert (
+        full.sum() == 21 and np.percentile(miss[full], 68) < 1.6 and np.nanpercentile(miss[~full], 68) <= 1.2
+    )
     rows = by_name(table)
     assert all(
         abs(rows[name]["ebv"]) < 0.05 for name in ("SIRIUS", "ETA UMA", "HD 103287 (gamma UMa)", "18 SCO")

@@ -241,6 +241,15 @@ def test_without_a_test_set_every_object_is_scored_by_a_model_that_never_saw_it(
     assert scores["cross_validated"] and scores["n_test"] == 18 and scores["top1"] == 0
 
 
+def test_the_stellar_recipe_takes_unordered_classes(train, demo):
+    names = sorted(path.name for path in demo.glob("stars/simulated*"))
+    rows = [f"{demo}/stars/{name},{'hot' if name[10] in 'OB' else 'cool'}" for name in names]
+    Path("labels.csv").write_text("\n".join(["file,class", *rows]))
+    own = ("data=files", "data.train=labels.csv", "taxonomy=custom", "taxonomy.classes=[hot,cool]")
+    folder = train("run", *own, "recipe=stars", "model.members=1", "model.decay_epochs=15")
+    assert metrics(folder)["balanced"] > 0.75
+
+
 def test_an_object_in_both_sets_is_refused(cli, demo):
     shutil.copytree(demo / "stars", "stars")
     Path("stars/test.csv").write_text("file,class,name\nsimulated_B0.csv,B0,another name\n")

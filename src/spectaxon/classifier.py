@@ -20,6 +20,7 @@ from spectaxon.taxonomy import Taxonomy
 
 FOREIGN = "unlike the training data"
 AT_RANGE_END = "at the end of the trained range: the true type may lie beyond"
+END_MARGIN = 2  # subclasses: a star beyond the range is drawn about this far into it
 
 
 @dataclass(kw_only=True)
@@ -111,8 +112,8 @@ class Classifier(nn.Module):
             subtype, error = self.subtype(probability)
             ebv = output.ebv if output.ebv is not None and self.card.measures_ebv else error * torch.nan
             values |= {"subtype": subtype, "subtype_err": error, "ebv": ebv}
-            (first, last), margin = self.card.trained_range, error.clamp(1, 2)
-            cautions[AT_RANGE_END] = (subtype - margin <= first) | (subtype + margin >= last)
+            first, last = self.card.trained_range
+            cautions[AT_RANGE_END] = (subtype < first + END_MARGIN) | (subtype > last - END_MARGIN)
         declined = batch.declined | {FOREIGN: foreign}
         return Prediction(probability, output.members, values, output.per_class, declined, cautions)
 
