@@ -98,7 +98,7 @@ def test_fused_fixed_width_columns():
         pytest.param(b"1.5 " * 9000, "a line is longer", id="one line"),
         (b"4400,0,875\n5500,1,012\n6600,1,125\n", "commas"),
         (b"120 1\n9000 1\n30000 1\n", "--wavelength-unit"),
-        (gzip.compress(b"4400 1\n" * 500)[:-9], "truncated"),
+        (gzip.compress(b"4400 1\n" * 500, mtime=0)[:-9], "truncated"),
         (b"PK\x03\x04\x00\x00\x00\x81\x8d", "neither FITS nor text"),
         (b"SIMPLE  = " + b" " * 500, "truncated"),
     ],
