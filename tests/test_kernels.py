@@ -83,8 +83,8 @@ def test_numba_kernel_takes_any_depth_several_members_and_more_spectra_than_inpu
     ("hidden", "members"), [*((hidden, 1) for hidden in TOPOLOGIES), ([20, 50], 2)], ids=str
 )
 def test_triton_kernel_follows_equation_6(hidden, members):
-    """On the GPU if there is one, and otherwise in Triton's interpreter."""
-    pytest.importorskip("triton")
+    """On the GPU if there is one, and otherwise in Triton's interpreter, which needs 3.8 for NumPy 2.4."""
+    pytest.importorskip("triton", None if torch.cuda.is_available() else "3.8")
     kernel = find_kernel("cuda", [744, *hidden, 51], 51)
     check(kernel, "cuda" if torch.cuda.is_available() else "cpu", hidden, 51 // members, 5, members=members)
 
