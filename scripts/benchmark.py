@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 import warnings
-from itertools import count, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -91,8 +91,8 @@ def settings(*overrides):
     return config, load_dataset(config)
 
 
-def whole_fit(config, dataset, folders=count()):  # noqa: B008 (one counter for all calls)
-    fit(config, dataset, Path(f"fit-{next(folders)}")).logger.close()
+def whole_fit(config, dataset):
+    fit(config, dataset, Path(tempfile.mkdtemp(dir="."))).logger.close()
 
 
 def updates():
@@ -113,7 +113,8 @@ def updates():
             0.2 * torch.randn(spectra, 744, device=device),
             torch.rand(spectra, 51, device=device) ** 20,
         )
-        epochs = (128_000 if target in ("10×", "5×") else 32_000) // spectra  # the paper's run, or a quarter
+        papers_run = (widths, spectra, members) == (PAPER, 64, 1)
+        epochs = (128_000 if papers_run else 32_000) // spectra
         order = shuffled(0, members, range(epochs), spectra, inputs.device)
         theirs = min(map(seconds, peers.jax_scan(weights, inputs, targets, order, device)))
         if kernel := find_kernel(device, widths, spectra):

@@ -60,7 +60,8 @@ def plot_object(classifier: Classifier, spectrum: Spectra, result: Columns, path
         top.legend()
         classes, step = classifier.taxonomy.classes, 5 if stars else 1
         bottom.set_visible(answered)
-        bottom.bar(range(len(classes)), classifier.predict(batch).probability[0].nan_to_num().cpu())
+        if answered:
+            bottom.bar(range(len(classes)), classifier.predict(batch).probability[0].cpu())
         bottom.set_xticks(range(0, len(classes), step), classes[::step])
         bottom.set(ylabel="probability", xlim=(-1, len(classes)))
 

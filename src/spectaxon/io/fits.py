@@ -40,12 +40,7 @@ def _from_image(header: fits.Header, image: np.ndarray) -> Columns:
     step = header.get("CD1_1", header.get("CDELT1", 0) * header.get("PC1_1", 1))
     if header.get("NAXIS2", 1) > 1:
         raise SpectaxonError("a two-dimensional image, not an extracted spectrum")
-    if (
-        "CRVAL1" not in header
-        or not step
-        or axis.startswith("MULTI")
-        or axis[4:5] + axis[5:] in ("-TAB", "-GRI")
-    ):
+    if "CRVAL1" not in header or not step or axis.startswith("MULTI") or axis[4:] in ("-TAB", "-GRI"):
         raise SpectaxonError("the image has no linear or logarithmic wavelength axis (CRVAL1, CDELT1)")
     flux = image.reshape(-1, image.shape[-1])[0]  # IRAF puts the sky and errors in further planes
     start, offset = header["CRVAL1"], step * (np.arange(1, len(flux) + 1) - header.get("CRPIX1", 1))

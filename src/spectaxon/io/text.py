@@ -31,6 +31,7 @@ def read_text(text: str) -> Columns:
     for separator in SEPARATORS:
         for row in split(lines[:HEADER_LINES], separator):
             refuse_listing(map(plain, row))
+    # An empty line is dropped too, since "" is in any string.
     numbers = [n for n, line in enumerate(lines, 1) if line.lstrip()[:1] not in COMMENT]
     body = [lines[n - 1].partition(" #")[0] for n in numbers]
     # An odd stride, in case every other row is empty.
@@ -89,7 +90,7 @@ def _read_block(
 ) -> dict[str, np.ndarray]:
     text = {name for name in names.values() if role_of(name) == "object"}
     kinds = [(name, object if name in text else float) for name in names.values()]
-    with suppress(ValueError):  # NumPy reads tidy rows ten times faster
+    with suppress(ValueError):  # NumPy reads tidy rows several times faster
         delimiter = separator.strip(" ") or None
         table = np.loadtxt(lines, kinds, None, delimiter, usecols=list(names), quotechar='"', ndmin=1)
         if len(table) == len(lines):  # or else a stray quote has swallowed some

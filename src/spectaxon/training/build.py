@@ -44,7 +44,6 @@ def learns(config: Config, dataset: Dataset) -> bool:
     return (
         isinstance(model, MLPConfig)
         or model.refine
-        or model.calibrate
         or _template_source(config, model, dataset) != "published"
     )
 

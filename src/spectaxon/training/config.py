@@ -1,6 +1,6 @@
 """A run's settings, checked before any work starts. `conf/` holds the values."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import hydra
 from omegaconf import OmegaConf
@@ -16,10 +16,10 @@ from pydantic import (
 
 from spectaxon.errors import SpectaxonError
 from spectaxon.models.distance import Scale
+from spectaxon.preprocess.pipeline import Options
 from spectaxon.storage import bundled
 from spectaxon.taxonomy import Taxonomy
 
-Options = dict[str, Any]
 Count = Annotated[int, Field(ge=0)]
 
 

@@ -37,7 +37,7 @@ def run(config: Config, folder: Path, overrides: dict[str, str] | None = None) -
     classifier = final.classifier
 
     folds = None
-    if learns(config, dataset) and (dataset.test is None or config.model.calibrate):
+    if config.model.calibrate or (learns(config, dataset) and dataset.test is None):
         folds = cross_validate(config, dataset, folder, resume)
         classifier.temperature.fill_(folds.temperature)
     scored = dataset.test or dataset.train
