@@ -86,9 +86,14 @@ class Report:
 
 
 def error_curves(report: Report, history: dict[str, list[tuple[int, float]]], name: str) -> None:
+    from matplotlib.ticker import LogFormatter
+
     with report.figure(name, "Error during training") as (axes,):
         for part in ("train", "test"):
             if points := history.get(f"error/{part}"):
                 axes.plot(*np.transpose(points), "-" if len(points) > 1 else "o", label=part)
         axes.set(xlabel="epoch", ylabel="mean error per spectrum", yscale="log")
+        # The default labels are mathtext, which `figure` turns off for the sake of users' names.
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(LogFormatter())
         axes.legend()
