@@ -8,7 +8,7 @@ from astropy.table import Table
 
 from spectaxon import SpectaxonError
 from spectaxon.evaluation.metrics import calibration_error, score
-from spectaxon.io.labels import read_entries
+from spectaxon.reading.labels import read_entries
 from spectaxon.training.config import compose
 
 MK, THOLEN, DEMEO = (compose(f"taxonomy={name}").taxonomy.build() for name in ("mk", "tholen", "demeo"))

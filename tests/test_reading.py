@@ -13,7 +13,8 @@ from astropy.table import Table
 
 import spectaxon
 from spectaxon import SpectaxonError, Spectra
-from spectaxon.io import contents, reading
+from spectaxon.io import contents
+from spectaxon.reading import stream
 
 AXIS, FLUX = np.array([4400.0, 5500.0, 6600.5, 7700.0]), np.array([0.875, 1.0, 1.125, 1.25])
 
@@ -179,7 +180,7 @@ def test_a_folder_is_searched_and_its_companions_are_passed_over(tmp_path):
 
 def test_worker_processes_read_the_same(monkeypatch, demo):
     serial = spectaxon.read(demo)
-    monkeypatch.setattr(reading, "FILES_FOR_WORKERS", 2)
+    monkeypatch.setattr(stream, "FILES_FOR_WORKERS", 2)
     parallel = spectaxon.read(demo)
     assert parallel.file.tolist() == serial.file.tolist()
     np.testing.assert_array_equal(parallel.flux, serial.flux)

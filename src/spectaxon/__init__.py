@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from spectaxon.errors import SpectaxonError
-    from spectaxon.io.reading import read
+    from spectaxon.reading.stream import read
     from spectaxon.shipped import classify, load
     from spectaxon.spectrum import Spectra
 
@@ -20,7 +20,7 @@ _MODULES = {
     "Spectra": "spectrum",
     "classify": "shipped",
     "load": "shipped",
-    "read": "io.reading",
+    "read": "reading.stream",
 }
 
 

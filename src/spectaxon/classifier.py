@@ -7,13 +7,13 @@ from astropy.table import Table
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from spectaxon.io.sources import Source, batches
 from spectaxon.models.distance import mean_square_difference
 from spectaxon.models.mlp import MLP
 from spectaxon.models.template import TemplateClassifier
 from spectaxon.preprocess.batch import Batch
-from spectaxon.preprocess.noise import drowned
+from spectaxon.preprocess.noise import is_noise_dominated
 from spectaxon.preprocess.pipeline import Options, Pipeline, coverage
+from spectaxon.reading.sources import Source, batches
 from spectaxon.results import Columns, Prediction, tabulate, to_table
 from spectaxon.spectrum import GAIA_DR3_BANDS, Kind, Spectra
 from spectaxon.taxonomy import Taxonomy
@@ -77,7 +77,7 @@ class Classifier(nn.Module):
         on_grid = self.preprocess.on_grid(spectra)
         batch = self.preprocess(on_grid)
         if not self.card.rough:
-            batch = batch.decline("too noisy: no shape stands out of the noise", drowned(on_grid))
+            batch = batch.decline("too noisy: no shape stands out of the noise", is_noise_dominated(on_grid))
         gaia = spectra.sampled_at(GAIA_DR3_BANDS)
         before = {"no usable data: every value is zero, missing or masked": spectra.count(spectra.good) == 0}
         if self.card.gaia_dr3:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from spectaxon import checkpoint
 from spectaxon.classifier import Classifier
 from spectaxon.errors import SpectaxonError
-from spectaxon.io.sources import Source, batches
+from spectaxon.reading.sources import Source, batches
 from spectaxon.results import Columns, to_table
 from spectaxon.spectrum import ECAS_BANDS, GAIA_DR3_BANDS, Spectra
 from spectaxon.storage import bundled

@@ -6,10 +6,10 @@ from pathlib import Path
 from spectaxon import shipped
 from spectaxon.classifier import Classifier
 from spectaxon.cli.display import show
-from spectaxon.io.columns import Stated
-from spectaxon.io.folders import find_files
-from spectaxon.io.reading import progress, stream
+from spectaxon.io.columns import UnitOverrides
 from spectaxon.io.writing import check_output, write_table
+from spectaxon.reading.folders import find_files
+from spectaxon.reading.stream import progress, stream
 from spectaxon.results import Columns, to_table
 from spectaxon.spectrum import Spectra
 
@@ -30,7 +30,7 @@ def classify(
     device: str,
 ) -> int:
     shipped.check_device(device)
-    stated, files = Stated(wavelength_unit, flux_unit), find_files(paths)
+    stated, files = UnitOverrides(wavelength_unit, flux_unit), find_files(paths)
     if output:
         check_output(output, files)
     if plot:

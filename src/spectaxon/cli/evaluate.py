@@ -4,9 +4,9 @@ from pathlib import Path
 from spectaxon import shipped
 from spectaxon.cli.display import show
 from spectaxon.evaluation.metrics import score, summary
-from spectaxon.io.columns import Stated
-from spectaxon.io.labels import read_entries, read_labelled
+from spectaxon.io.columns import UnitOverrides
 from spectaxon.io.writing import check_output, write_table
+from spectaxon.reading.labels import read_entries, read_labelled
 
 
 def evaluate(
@@ -24,7 +24,9 @@ def evaluate(
     if output:
         check_output(output, dict.fromkeys([labels, *(entry.file for entry in entries)], True))
     held_out = [entry for entry in entries if entry.split == "test"]
-    labelled = read_labelled(held_out or entries, classifier.taxonomy, Stated(wavelength_unit, flux_unit))
+    labelled = read_labelled(
+        held_out or entries, classifier.taxonomy, UnitOverrides(wavelength_unit, flux_unit)
+    )
     table = classifier.classify(labelled.spectra, all_classes=all_classes)
     table["label"] = labelled.labels.text
     scores = score(table, labelled.labels, classifier.taxonomy)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from spectaxon.io.labels import Labelled
+from spectaxon.reading.labels import Labelled
 
 FOLDS = 5
 

@@ -16,7 +16,7 @@ import yaml
 from spectaxon.data import surveys
 from spectaxon.errors import SpectaxonError, one_line
 from spectaxon.io.contents import MAX_BYTES, read_bytes
-from spectaxon.io.formats import parse, refuse_web_page
+from spectaxon.reading.formats import parse, refuse_web_page
 from spectaxon.storage import atomic
 
 log = logging.getLogger(__name__)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from spectaxon.io.labels import Labelled
 from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.pipeline import Pipeline
+from spectaxon.reading.labels import Labelled
 
 
 @dataclass(frozen=True)

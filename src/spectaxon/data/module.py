@@ -8,8 +8,8 @@ from torch.utils.data import DataLoader
 
 from spectaxon.data.augment import Augmentation
 from spectaxon.data.examples import Examples
-from spectaxon.io.labels import Labelled
 from spectaxon.preprocess.pipeline import Pipeline
+from spectaxon.reading.labels import Labelled
 
 
 class Epochs:

@@ -7,8 +7,8 @@ from spectaxon.data import surveys
 from spectaxon.data.dataset import Dataset, data_folder, stratified_folds
 from spectaxon.data.simulated import simulated_atlas
 from spectaxon.errors import SpectaxonError
-from spectaxon.io.columns import Stated
-from spectaxon.io.labels import Entry, Labelled, read_entries, read_labelled
+from spectaxon.io.columns import UnitOverrides
+from spectaxon.reading.labels import Entry, Labelled, read_entries, read_labelled
 from spectaxon.taxonomy import Taxonomy
 
 IUE_CREDITS = (
@@ -53,11 +53,11 @@ def iue(folder: Path, taxonomy: Taxonomy) -> Dataset:
     stars = [entry for entry in listed if entry.file.is_file()]
     if not stars:
         listed[0].file.stat()
-    dataset = _from_entries(composites, stars, taxonomy, Stated("angstrom"), IUE_CREDITS)
+    dataset = _from_entries(composites, stars, taxonomy, UnitOverrides("angstrom"), IUE_CREDITS)
     return replace(dataset, notes=[f"Found {len(stars)} of the {len(listed)} listed test stars."])
 
 
-def from_files(train: Path, test: Path | None, taxonomy: Taxonomy, stated: Stated) -> Dataset:
+def from_files(train: Path, test: Path | None, taxonomy: Taxonomy, stated: UnitOverrides) -> Dataset:
     """A `split` column is honoured in both files, so that they may be one and the same."""
     entries = read_entries(train, taxonomy)
     held_out = [entry for entry in entries if entry.split == "test"]
@@ -79,7 +79,7 @@ def from_files(train: Path, test: Path | None, taxonomy: Taxonomy, stated: State
 
 
 def _from_entries(
-    train: list[Entry], test: list[Entry], taxonomy: Taxonomy, stated: Stated, credits: str
+    train: list[Entry], test: list[Entry], taxonomy: Taxonomy, stated: UnitOverrides, credits: str
 ) -> Dataset:
     def read(entries: list[Entry]) -> Labelled:
         labelled = read_labelled(entries, taxonomy, stated)

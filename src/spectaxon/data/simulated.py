@@ -7,8 +7,8 @@ import torch
 
 from spectaxon.data.dataset import Dataset, stratified_folds
 from spectaxon.errors import SpectaxonError
-from spectaxon.io.labels import Labelled
 from spectaxon.preprocess.reddening import seaton
+from spectaxon.reading.labels import Labelled
 from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Taxonomy
 

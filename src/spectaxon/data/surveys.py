@@ -11,8 +11,8 @@ import numpy as np
 from spectaxon.data.dataset import FOLDS, Dataset
 from spectaxon.errors import SpectaxonError
 from spectaxon.io.columns import reflectance_from_colours
-from spectaxon.io.labels import Labelled
-from spectaxon.io.reading import read
+from spectaxon.reading.labels import Labelled
+from spectaxon.reading.stream import read
 from spectaxon.spectrum import ECAS_BANDS, Spectra
 from spectaxon.taxonomy import Taxonomy
 

@@ -6,7 +6,7 @@ from astropy.table import Table
 from spectaxon.classifier import Classifier
 from spectaxon.evaluation.metrics import Scores, class_indices, hits
 from spectaxon.evaluation.report import Report
-from spectaxon.io.labels import Labelled
+from spectaxon.reading.labels import Labelled
 
 
 def analyse(report: Report, classifier: Classifier, scored: Labelled, table: Table) -> Scores:

@@ -9,9 +9,9 @@ from astropy.table import Table
 from spectaxon.classifier import Classifier
 from spectaxon.evaluation.metrics import Scores, subtype_scores
 from spectaxon.evaluation.report import Report
-from spectaxon.io.labels import Labelled
 from spectaxon.models.mlp import MLP
 from spectaxon.preprocess.reddening import Deredden, bump_index
+from spectaxon.reading.labels import Labelled
 from spectaxon.spectrum import Spectra
 
 LABEL, DISTANCE = "label", "metric distance"

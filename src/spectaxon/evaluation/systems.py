@@ -7,10 +7,10 @@ from astropy.table import Table
 from spectaxon.classifier import Classifier
 from spectaxon.evaluation.metrics import Scores, hits
 from spectaxon.evaluation.report import Report
-from spectaxon.io.labels import Labelled
 from spectaxon.io.writing import write_table
 from spectaxon.models.template import TemplateClassifier
 from spectaxon.preprocess.passbands import Passbands
+from spectaxon.reading.labels import Labelled
 
 NOISE_LEVELS = (0.0, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2)
 NOISE_DRAWS = 10

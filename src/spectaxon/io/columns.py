@@ -26,7 +26,7 @@ _ROLES = {
 
 
 @dataclass(frozen=True)
-class Stated:
+class UnitOverrides:
     """Units that the user states, which beat the file's."""
 
     wavelength_unit: str = ""
@@ -71,7 +71,7 @@ def refuse_listing(names: Iterable[str]) -> None:
         raise NotASpectrum("a table of labels or results, not a spectrum: see `spectaxon evaluate`")
 
 
-def to_spectra(columns: Columns, name: str, stated: Stated) -> Spectra:
+def to_spectra(columns: Columns, name: str, stated: UnitOverrides) -> Spectra:
     """Takes a row per sample, with or without a column of objects; a row of arrays per object; or colours."""
     refuse_listing(columns.values)
     if not all(len(column) for column in columns.values.values()):

@@ -8,7 +8,7 @@ NOISE_LEVEL = 0.15  # of the mean flux; below it, a level spectrum is known to b
 NOISE_SHARE = 0.6  # of the variance
 
 
-def drowned(batch: Batch) -> Tensor:
+def is_noise_dominated(batch: Batch) -> Tensor:
     """Which spectra are mostly noise: their neighbouring pixels differ about as much as any two do."""
     pairs = batch.good[:, 1:] & batch.good[:, :-1]
     noise = torch.where(pairs, batch.flux.diff(), 0.0).square().sum(1) / (2 * pairs.sum(1))

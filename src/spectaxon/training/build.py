@@ -13,12 +13,12 @@ from spectaxon.data.examples import Examples
 from spectaxon.data.means import class_means
 from spectaxon.data.module import SpectraDataModule
 from spectaxon.errors import SpectaxonError
-from spectaxon.io.labels import Labelled
 from spectaxon.models.mlp import MLP, gaussian_targets
 from spectaxon.models.template import TemplateClassifier
 from spectaxon.preprocess.batch import Batch
-from spectaxon.preprocess.noise import drowned
+from spectaxon.preprocess.noise import is_noise_dominated
 from spectaxon.preprocess.pipeline import Pipeline
+from spectaxon.reading.labels import Labelled
 from spectaxon.spectrum import GAIA_DR3_BANDS, Spectra
 from spectaxon.taxonomy import Taxonomy
 from spectaxon.training.config import Config, MLPConfig, TemplateConfig
@@ -62,7 +62,7 @@ def build(config: Config, dataset: Dataset, device: torch.device) -> tuple[Class
         kind="reflectance" if means or (train.spectra.kind == "reflectance").all() else "",
         gaia_dr3=_is_gaia(train),
         simulated=dataset.simulated,
-        rough=bool(drowned(examples.batch).float().mean() > 0.02),
+        rough=bool(is_noise_dominated(examples.batch).float().mean() > 0.02),
         trained_range=[float(train.labels.position.min()), float(train.labels.position.max())],
         credits=dataset.credits,
     )

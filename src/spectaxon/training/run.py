@@ -12,10 +12,10 @@ from spectaxon.data.dataset import Dataset
 from spectaxon.data.sets import from_files, load_named
 from spectaxon.errors import SpectaxonError
 from spectaxon.evaluation.metrics import member_scores, score
-from spectaxon.io.columns import Stated
-from spectaxon.io.labels import Labelled
+from spectaxon.io.columns import UnitOverrides
 from spectaxon.io.writing import write_table
 from spectaxon.preprocess.pipeline import Pipeline
+from spectaxon.reading.labels import Labelled
 from spectaxon.storage import atomic
 from spectaxon.training.analysis import analyse
 from spectaxon.training.build import build_pipeline, learns
@@ -70,7 +70,7 @@ def load_dataset(config: Config) -> Dataset:
     settings, taxonomy = config.data, config.taxonomy.build()
     if settings.name == "files":
         test = Path(settings.test) if settings.test else None
-        stated = Stated(settings.wavelength_unit, settings.flux_unit)
+        stated = UnitOverrides(settings.wavelength_unit, settings.flux_unit)
         dataset = from_files(Path(settings.train or ""), test, taxonomy, stated)
     else:
         dataset = load_named(settings.name, taxonomy, settings.seed)

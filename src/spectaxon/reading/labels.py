@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from spectaxon.errors import SpectaxonError
+from spectaxon.instruments.exposure import Exposure
 from spectaxon.io.cells import SEPARATORS, split, to_lines
-from spectaxon.io.columns import Stated, plain
+from spectaxon.io.columns import UnitOverrides, plain
 from spectaxon.io.contents import read_bytes, to_text
-from spectaxon.io.formats import read_file, stem
-from spectaxon.io.merging import Exposure, merge
-from spectaxon.io.reading import progress
+from spectaxon.reading.formats import read_file, stem
+from spectaxon.reading.merging import merge
+from spectaxon.reading.stream import progress
 from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Labels, Taxonomy
 
@@ -58,7 +59,7 @@ def read_entries(path: Path, taxonomy: Taxonomy) -> list[Entry]:
     return entries
 
 
-def read_labelled(entries: list[Entry], taxonomy: Taxonomy, stated: Stated) -> Labelled:
+def read_labelled(entries: list[Entry], taxonomy: Taxonomy, stated: UnitOverrides) -> Labelled:
     """The spectra that `entries` list, with the rows of one name merged."""
     objects: dict[str | Path, list[Entry]] = {}
     for entry in entries:
@@ -97,7 +98,7 @@ def _entry(row: dict[str, str], folder: Path, taxonomy: Taxonomy) -> Entry:
     return Entry(file, " ".join(row.get("name", "").split()), row["class"], SPLITS[part])
 
 
-def _exposure(entry: Entry, stated: Stated, catalogues: dict[Path, Spectra]) -> Exposure:
+def _exposure(entry: Entry, stated: UnitOverrides, catalogues: dict[Path, Spectra]) -> Exposure:
     """From a file of several objects, the one with the entry's name."""
     try:
         if entry.file not in catalogues:

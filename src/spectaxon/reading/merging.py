@@ -1,28 +1,13 @@
 """Several exposures of one object, merged into one spectrum."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from spectaxon.instruments.exposure import Exposure
 from spectaxon.spectrum import Spectra
 
 FILES_LISTED = 4
-
-
-@dataclass(frozen=True)
-class Exposure:
-    """What a file holds. The other fields are set where its header identifies the observation."""
-
-    spectra: Spectra
-    target: Hashable = None  # equal for exposures of one object
-    image: Hashable = None  # equal for copies of one exposure
-    camera: str = ""  # "SW" or "LW"
-    small_aperture: bool = False
-
-    @property
-    def photometric(self) -> bool:
-        return bool(self.camera) and not self.small_aperture
 
 
 def merge(exposures: list[Exposure]) -> Spectra:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spectaxon.errors import SpectaxonError
-from spectaxon.io.columns import Stated
-from spectaxon.io.folders import Paths, find_files
-from spectaxon.io.reading import SAMPLES_PER_BATCH, stream
+from spectaxon.io.columns import UnitOverrides
+from spectaxon.reading.folders import Paths, find_files
+from spectaxon.reading.stream import SAMPLES_PER_BATCH, stream
 from spectaxon.spectrum import Spectra, SpectrumLike
 
 Source = Spectra | SpectrumLike | Paths | ArrayLike
@@ -24,7 +24,7 @@ def batches(source: Any, flux: Any, options: dict[str, Any]) -> Iterator[Spectra
     items = [source] if _is_one(source) or not np.iterable(source) else list(source)
     if items and all(isinstance(item, str | os.PathLike) for item in items):
         stated = {key: str(value) for key, value in options.items() if key != "merge"}
-        yield from stream(find_files(items), Stated(**stated), merge=options.get("merge", True))
+        yield from stream(find_files(items), UnitOverrides(**stated), merge=options.get("merge", True))
     elif items and all(isinstance(item, Spectra) or hasattr(item, "spectral_axis") for item in items):
         if options:
             raise SpectaxonError(f"{', '.join(options)} can be given only with paths or arrays")

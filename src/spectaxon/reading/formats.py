@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from spectaxon.errors import SpectaxonError, one_line
-from spectaxon.io.columns import Stated, to_spectra
+from spectaxon.instruments.exposure import Exposure
+from spectaxon.instruments.iue import is_iue, read_iue
+from spectaxon.io.columns import UnitOverrides, to_spectra
 from spectaxon.io.contents import NotASpectrum, read_bytes, to_text
 from spectaxon.io.fits import read_fits
-from spectaxon.io.iue import is_iue, read_iue
-from spectaxon.io.merging import Exposure
 from spectaxon.io.tables import read_ecsv, read_votable
 from spectaxon.io.text import read_text
 
@@ -19,14 +19,14 @@ def stem(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem
 
 
-def read_file(path: Path, stated: Stated, shown: Path | None = None) -> list[Exposure]:
+def read_file(path: Path, stated: UnitOverrides, shown: Path | None = None) -> list[Exposure]:
     exposures = parse(read_bytes(path), stem(path), stated)
     return [
         replace(exposure, spectra=exposure.spectra.with_(file=str(shown or path))) for exposure in exposures
     ]
 
 
-def parse(data: bytes, name: str, stated: Stated = Stated()) -> list[Exposure]:  # noqa: B008 (frozen)
+def parse(data: bytes, name: str, stated: UnitOverrides = UnitOverrides()) -> list[Exposure]:  # noqa: B008 (frozen)
     try:
         with warnings.catch_warnings(action="ignore"):
             return _parse(data, name, stated)
@@ -41,7 +41,7 @@ def refuse_web_page(data: bytes) -> None:
         raise SpectaxonError("an HTML page, not data: the download probably failed")
 
 
-def _parse(data: bytes, name: str, stated: Stated) -> list[Exposure]:
+def _parse(data: bytes, name: str, stated: UnitOverrides) -> list[Exposure]:
     if data.startswith(b"SIMPLE  ="):
         header, columns = read_fits(data)
         if is_iue(header, columns):

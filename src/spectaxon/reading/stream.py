@@ -9,12 +9,12 @@ from tempfile import SpooledTemporaryFile
 from tqdm import tqdm
 
 from spectaxon.errors import SpectaxonError
-from spectaxon.io import merging
-from spectaxon.io.columns import Stated
+from spectaxon.instruments.exposure import Exposure
+from spectaxon.io.columns import UnitOverrides
 from spectaxon.io.contents import NotASpectrum
-from spectaxon.io.folders import Paths, find_files
-from spectaxon.io.formats import read_file, stem
-from spectaxon.io.merging import Exposure
+from spectaxon.reading import merging
+from spectaxon.reading.folders import Paths, find_files
+from spectaxon.reading.formats import read_file, stem
 from spectaxon.spectrum import Spectra
 
 log = logging.getLogger(__name__)
@@ -25,11 +25,11 @@ SAMPLES_PER_BATCH = 2**19
 
 def read(paths: Paths, *, merge: bool = True, wavelength_unit: str = "", flux_unit: str = "") -> Spectra:
     """Every spectrum in some files and folders. A file that cannot be read is an object with a `problem`."""
-    stated = Stated(str(wavelength_unit), str(flux_unit))
+    stated = UnitOverrides(str(wavelength_unit), str(flux_unit))
     return Spectra.concatenate(list(stream(find_files(paths), stated, merge=merge)))
 
 
-def stream(files: dict[Path, bool], stated: Stated, *, merge: bool = True) -> Iterator[Spectra]:
+def stream(files: dict[Path, bool], stated: UnitOverrides, *, merge: bool = True) -> Iterator[Spectra]:
     """`read`, a batch at a time. Exposures wait on disk until all of their object's have been seen."""
     with SpooledTemporaryFile(max_size=2**26) as spool:
         objects: dict[Hashable, list[int]] = {}
@@ -62,7 +62,7 @@ def progress(items: Iterator, total: int, title: str, unit: str) -> Iterator:
     return iter(tqdm(items, title, total, unit=unit, delay=1, leave=False, disable=None))
 
 
-def _read_all(files: dict[Path, bool], stated: Stated) -> Iterator[list[tuple[tuple, bytes]]]:
+def _read_all(files: dict[Path, bool], stated: UnitOverrides) -> Iterator[list[tuple[tuple, bytes]]]:
     if len(files) < FILES_FOR_WORKERS:
         return (_read_one(Path(), path, named, stated) for path, named in files.items())
     from joblib import Parallel, cpu_count, delayed
@@ -71,7 +71,7 @@ def _read_all(files: dict[Path, bool], stated: Stated) -> Iterator[list[tuple[tu
     return workers(delayed(_read_one)(Path.cwd(), path, named, stated) for path, named in files.items())
 
 
-def _read_one(here: Path, path: Path, named: bool, stated: Stated) -> list[tuple[tuple, bytes]]:
+def _read_one(here: Path, path: Path, named: bool, stated: UnitOverrides) -> list[tuple[tuple, bytes]]:
     """Workers outlive a call, so they are told where the caller stands."""
     try:
         exposures = read_file(here / path, stated, shown=path)

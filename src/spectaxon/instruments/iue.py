@@ -4,8 +4,8 @@ import numpy as np
 from astropy.io.fits import Header
 
 from spectaxon.errors import SpectaxonError
-from spectaxon.io.columns import Columns, Stated
-from spectaxon.io.merging import Exposure
+from spectaxon.instruments.exposure import Exposure
+from spectaxon.io.columns import Columns, UnitOverrides
 from spectaxon.spectrum import Spectra
 
 UNCALIBRATED = 2  # the quality bit of pixels beyond a camera's range
@@ -15,7 +15,7 @@ def is_iue(header: Header, columns: Columns) -> bool:
     return header.get("TELESCOP") == "IUE" and "CAMERA" in header and "quality" in columns.values
 
 
-def read_iue(header: Header, columns: Columns, name: str, stated: Stated) -> list[Exposure]:
+def read_iue(header: Header, columns: Columns, name: str, stated: UnitOverrides) -> list[Exposure]:
     if header.get("DISPERSN") == "HIGH":
         raise SpectaxonError(
             "IUE high-dispersion (echelle) spectrum: use INES's copy rebinned to low dispersion"

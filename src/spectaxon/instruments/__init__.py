@@ -1,0 +1,1 @@
+"""What one archive's files mean: a module per archive."""

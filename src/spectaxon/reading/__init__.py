@@ -1,0 +1,1 @@
+"""Files and folders to `Spectra`: formats, instruments, merging and labels files. It imports no torch."""
