@@ -25,8 +25,8 @@ import spectaxon
 from spectaxon.data.dataset import data_folder
 from spectaxon.data.demo import write_examples
 from spectaxon.data.simulated import simulate
+from spectaxon.instruments.gaia import BANDS as GAIA_DR3_BANDS
 from spectaxon.models.template import TemplateClassifier
-from spectaxon.spectrum import GAIA_DR3_BANDS
 from spectaxon.training.build import build
 from spectaxon.training.config import compose
 from spectaxon.training.fit import fit

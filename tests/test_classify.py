@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 import spectaxon
 from spectaxon import SpectaxonError, Spectra
-from spectaxon.spectrum import GAIA_DR3_BANDS
+from spectaxon.instruments.gaia import BANDS as GAIA_DR3_BANDS
 
 load = cache(spectaxon.load)
 FLAM = u.Unit("erg/(s cm2 AA)")

@@ -8,13 +8,13 @@ from scipy.interpolate import CubicSpline, PchipInterpolator
 from scipy.ndimage import gaussian_filter1d
 
 from spectaxon import Spectra
+from spectaxon.instruments import ecas
 from spectaxon.preprocess.batch import Samples
 from spectaxon.preprocess.filters import low_pass
 from spectaxon.preprocess.grids import Resample
 from spectaxon.preprocess.passbands import Passbands
 from spectaxon.preprocess.reddening import bump_index, redden, seaton
 from spectaxon.preprocess.splines import interpolate
-from spectaxon.spectrum import ECAS_BANDS
 
 PAPER = pipeline()
 GRID = Resample(start=1200, stop=1400, step=2, max_gap=30)
@@ -113,7 +113,7 @@ def test_a_span_cuts_objects_and_templates_alike():
 
 def test_colours_are_interpolated_in_magnitudes_and_zero_at_550_nm():
     steps = pipeline("taxonomy=tholen")
-    magnitude = 1e-4 * (ECAS_BANDS - 5500)
-    batch = steps(steps.on_grid(Spectra.from_arrays(ECAS_BANDS, 7 * 10 ** (-0.4 * magnitude))))
+    magnitude = 1e-4 * (ecas.BANDS - 5500)
+    batch = steps(steps.on_grid(Spectra.from_arrays(ecas.BANDS, 7 * 10 ** (-0.4 * magnitude))))
     assert batch.good.all() and batch.flux.shape == (1, 14)
     np.testing.assert_allclose(batch.flux[0], 1e-4 * (batch.wavelength - 5500), atol=1e-4)

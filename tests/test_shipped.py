@@ -16,8 +16,8 @@ import spectaxon
 from spectaxon.data.means import class_means
 from spectaxon.data.sets import iue
 from spectaxon.evaluation.metrics import score
+from spectaxon.instruments.gaia import BANDS as GAIA_DR3_BANDS
 from spectaxon.preprocess.reddening import seaton
-from spectaxon.spectrum import GAIA_DR3_BANDS
 from spectaxon.training.config import compose
 
 load = cache(spectaxon.load)

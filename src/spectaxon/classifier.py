@@ -7,6 +7,7 @@ from astropy.table import Table
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
+from spectaxon.instruments.gaia import BANDS as GAIA_DR3_BANDS
 from spectaxon.models.distance import mean_square_difference
 from spectaxon.models.mlp import MLP
 from spectaxon.models.template import TemplateClassifier
@@ -15,7 +16,7 @@ from spectaxon.preprocess.noise import is_noise_dominated
 from spectaxon.preprocess.pipeline import Options, Pipeline, coverage
 from spectaxon.reading.sources import Source, batches
 from spectaxon.results import Columns, Prediction, tabulate, to_table
-from spectaxon.spectrum import GAIA_DR3_BANDS, Kind, Spectra
+from spectaxon.spectrum import Kind, Spectra
 from spectaxon.taxonomy import Taxonomy
 
 FOREIGN = "unlike the training data"

@@ -14,9 +14,11 @@ from numpy.typing import ArrayLike
 from spectaxon import checkpoint
 from spectaxon.classifier import Classifier
 from spectaxon.errors import SpectaxonError
+from spectaxon.instruments.ecas import BANDS as ECAS_BANDS
+from spectaxon.instruments.gaia import BANDS as GAIA_DR3_BANDS
 from spectaxon.reading.sources import Source, batches
 from spectaxon.results import Columns, to_table
-from spectaxon.spectrum import ECAS_BANDS, GAIA_DR3_BANDS, Spectra
+from spectaxon.spectrum import Spectra
 from spectaxon.storage import bundled
 
 OPEN = "the file leaves the model open"

@@ -14,8 +14,6 @@ from spectaxon.errors import SpectaxonError
 
 Kind = Literal["", "flux", "reflectance"]
 
-GAIA_DR3_BANDS = np.arange(3740.0, 10341.0, 440.0)
-ECAS_BANDS = np.array([3370.0, 3590.0, 4370.0, 5500.0, 7010.0, 8530.0, 9480.0, 10410.0])
 MISSING_VALUES = (-1.0, -9.99, -9.999, -99.0, -99.9, -99.99, -999.0, -999.9, -9999.0, -99999.0)
 
 _PER_SAMPLE = ("wavelength", "flux", "error", "good")

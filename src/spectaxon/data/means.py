@@ -4,18 +4,19 @@ import numpy as np
 import torch
 
 from spectaxon.errors import SpectaxonError
-from spectaxon.io.columns import reflectance_from_colours
+from spectaxon.instruments import ecas
 from spectaxon.preprocess.pipeline import Options
 from spectaxon.preprocess.splines import interpolate
-from spectaxon.spectrum import ECAS_BANDS, Spectra
+from spectaxon.spectrum import Spectra
 
 
 def class_means(means: Options, classes: list[str]) -> Spectra:
     """In the order of `classes`, from the `means` of a taxonomy's config."""
     try:
         if "ecas_colours" in means:
-            axis = ECAS_BANDS
-            values = reflectance_from_colours(np.array([means["ecas_colours"][name] for name in classes]))
+            axis = ecas.BANDS
+            colours = np.array([means["ecas_colours"][name] for name in classes])
+            values = ecas.reflectance_from_colours(colours)
         else:
             axis = 10 * np.array(means["wavelength_nm"], float)
             values = np.array([means["reflectance"][name] for name in classes], float).reshape(-1, len(axis))

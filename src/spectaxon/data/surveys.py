@@ -10,10 +10,11 @@ import numpy as np
 
 from spectaxon.data.dataset import FOLDS, Dataset
 from spectaxon.errors import SpectaxonError
-from spectaxon.io.columns import reflectance_from_colours
+from spectaxon.instruments.ecas import BANDS as ECAS_BANDS
+from spectaxon.instruments.ecas import reflectance_from_colours
 from spectaxon.reading.labels import Labelled
 from spectaxon.reading.stream import read
-from spectaxon.spectrum import ECAS_BANDS, Spectra
+from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Taxonomy
 
 BUS_LABELS = "classes of Bus & Binzel 2002 (Icarus 158, 146)"

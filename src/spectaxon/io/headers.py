@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from spectaxon import units
 from spectaxon.errors import SpectaxonError
 from spectaxon.io.cells import COMMENT, SEPARATORS, split
-from spectaxon.io.columns import ECAS_COLOURS, plain, role_of
+from spectaxon.io.columns import Vocabulary, plain
 
 MAX_HEADER = 2000  # characters of a line
 MAX_UNNAMED = 20  # columns; more are a spectrum per row, or several side by side
@@ -16,28 +16,38 @@ _LAYOUT = "give a row per sample, with columns named wavelength, flux or reflect
 
 
 def read_header(
-    lines: list[str], separator: str, width: int, numeric: list[int]
+    lines: list[str], separator: str, width: int, numeric: list[int], vocabulary: Vocabulary
 ) -> tuple[dict[int, str], dict[str, str]]:
-    """The names of the columns that matter, by position, and their units."""
+    """The names of the columns that matter, by position, and their units, by name.
+
+    `lines` lie above rows of `width` cells, which hold numbers at the positions `numeric`. Without a
+    header, those are wavelength, flux and error.
+    """
     below: list[list[str]] = []
     for line in reversed(lines):
         for cells in _readings(line[:MAX_HEADER].strip().lstrip(COMMENT), separator):
-            parts = [
-                [x for x in m.groups() if x is not None] if (m := _UNIT.fullmatch(c)) else [c, ""]
-                for c in cells
-            ]
+            parts = [_name_and_unit(cell) for cell in cells]
             names = [plain(name) for name, _ in parts]
-            roles = [role_of(name) for name in names]
-            if not ("wavelength" in roles or set(names) & set(ECAS_COLOURS)):
+            roles = [vocabulary.role_of(name) for name in names]
+            if "wavelength" not in roles and vocabulary.band_columns.isdisjoint(names):
                 below.append(cells)
             elif len(names) == width or (len(names) > 1 and all(roles)):
-                return _named(names[:width], [unit for _, unit in parts], below, numeric)
+                return _named(names[:width], [unit for _, unit in parts], below, numeric, vocabulary)
     if len(numeric) > MAX_UNNAMED:
         raise SpectaxonError(f"{len(numeric)} columns of numbers, and no header: {_LAYOUT}")
     # No header names the columns, but a note may still give the wavelength's unit.
     note = re.search(r"(?:wavelengths?|lambda)\s*(?:[(\[:/=]|in)\s*(\w+)", "\n".join(lines), re.IGNORECASE)
     stated = {"wavelength": note[1]} if note and units.is_wavelength_unit(note[1]) else {}
     return dict(zip(numeric, ("wavelength", "flux", "error"), strict=False)), stated
+
+
+def _name_and_unit(cell: str) -> tuple[str, str]:
+    """From "flux (Jy)", "flux / Jy" or "flux in Jy". The unit is empty if there is none."""
+    match = _UNIT.fullmatch(cell)
+    if match is None:
+        return cell, ""
+    name, unit = (group for group in match.groups() if group is not None)
+    return name, unit
 
 
 def _readings(line: str, separator: str) -> Iterator[list[str]]:
@@ -49,9 +59,10 @@ def _readings(line: str, separator: str) -> Iterator[list[str]]:
 
 
 def _named(
-    names: list[str], given: list[str], below: list[list[str]], numeric: list[int]
+    names: list[str], given: list[str], below: list[list[str]], numeric: list[int], vocabulary: Vocabulary
 ) -> tuple[dict[int, str], dict[str, str]]:
-    roles = [role_of(name) for name in names]
+    """The result of `read_header`, from a header's names, the units `given` in it, and the rows `below`."""
+    roles = [vocabulary.role_of(name) for name in names]
     if "wavelength" in roles:
         axis = roles.index("wavelength")
         # Units may have a row of their own.
@@ -67,6 +78,9 @@ def _named(
             names[unknown[0]] = "flux"
         if not units.is_wavelength_unit(given[axis]):
             given[axis] = ""
-    wanted = [role_of(name) or name in (*ECAS_COLOURS, "dataqual", "npts") for name in names]
-    columns = {i: name for i, name in enumerate(names) if wanted[i] and name not in names[:i]}
-    return columns, {name: given[i] for i, name in columns.items()}
+    columns, column_units = {}, {}
+    for position, name in enumerate(names):
+        if vocabulary.knows(name) and name not in column_units:
+            columns[position] = name
+            column_units[name] = given[position]
+    return columns, column_units

@@ -1,4 +1,4 @@
-"""Self-describing text tables: ECSV (Gaia DR3's included) and VOTable."""
+"""Self-describing text tables: ECSV and VOTable."""
 
 import json
 import re
@@ -7,11 +7,11 @@ from io import BytesIO
 import numpy as np
 
 from spectaxon.errors import SpectaxonError
-from spectaxon.io.columns import Columns, plain
+from spectaxon.io.columns import Columns, Vocabulary, plain
 
 
-def read_ecsv(data: bytes) -> Columns:
-    """astropy reads the header; polars reads the rows, twenty times faster."""
+def read_ecsv(data: bytes, vocabulary: Vocabulary) -> Columns:
+    """An ECSV file's columns. astropy reads the header; polars reads the rows, twenty times faster."""
     import polars as pl
     from astropy.table.meta import get_header_from_yaml
 
@@ -21,26 +21,31 @@ def read_ecsv(data: bytes) -> Columns:
     lines = data[: end.start()].decode("utf-8-sig").splitlines()
     header = get_header_from_yaml([line[2:] for line in lines[1:] if line.strip()])
     specs = header["datatype"]
-    kinds = {"flo": pl.Float64, "int": pl.Int64, "uin": pl.UInt64, "boo": pl.Boolean}
+    # Keyed by the start of ECSV's type, so that float32 and float64 are one.
+    number_types = {"flo": pl.Float64, "int": pl.Int64, "uin": pl.UInt64, "boo": pl.Boolean}
+    schema = {spec["name"]: number_types.get(spec["datatype"][:3], pl.String) for spec in specs}
     frame = pl.read_csv(
         data[end.start() :],
         separator=header.get("delimiter", " "),
         null_values=["null", ""],
-        schema_overrides={spec["name"]: kinds.get(spec["datatype"][:3], pl.String) for spec in specs},
+        schema_overrides=schema,
     )
-    values = {}
+    values, units = {}, {}
     for spec in specs:
         column = frame[spec["name"]]
-        if "[" in spec.get("subtype", ""):
-            values[plain(column.name)] = np.array([json.loads(cell) for cell in column], float)
+        name = plain(column.name)
+        if "[" in spec.get("subtype", ""):  # an array in each cell
+            values[name] = np.array([json.loads(cell) for cell in column], float)
+        elif column.dtype == pl.String:
+            values[name] = column.fill_null("").to_numpy()
         else:
-            values[plain(column.name)] = (
-                column.fill_null("") if column.dtype == pl.String else column
-            ).to_numpy()
-    return Columns(values, {plain(spec["name"]): spec.get("unit", "") for spec in specs})
+            values[name] = column.to_numpy()
+        units[name] = spec.get("unit", "")
+    return Columns(values, units, vocabulary)
 
 
-def read_votable(data: bytes) -> Columns:
+def read_votable(data: bytes, vocabulary: Vocabulary) -> Columns:
+    """The columns of a VOTable's first table, with NaN for masked numbers."""
     from astropy.io.votable import parse_single_table
 
     if re.search(rb"<(\w+:)?STREAM[^>]*href", data):
@@ -53,4 +58,4 @@ def read_votable(data: bytes) -> Columns:
             column = np.ma.stack(list(column))
         values[plain(field.name)] = column.filled(np.nan) if column.dtype.kind == "f" else np.asarray(column)
         units[plain(field.name)] = str(field.unit or "")
-    return Columns(values, units)
+    return Columns(values, units, vocabulary)

@@ -18,7 +18,7 @@ from spectaxon.io.cells import (
     to_lines,
     to_numbers,
 )
-from spectaxon.io.columns import Columns, plain, refuse_listing, role_of
+from spectaxon.io.columns import Columns, Vocabulary, plain, refuse_listing
 from spectaxon.io.headers import read_header
 
 HEADER_LINES = 30
@@ -26,7 +26,8 @@ SAMPLE_ROWS = 50
 BLOCK_ROWS = 50_000
 
 
-def read_text(text: str) -> Columns:
+def read_text(text: str, vocabulary: Vocabulary) -> Columns:
+    """The columns of a text table that `vocabulary` knows, each [rows], without its titles and notes."""
     lines = to_lines(unicodedata.normalize("NFKC", text))  # no-break spaces, wide digits
     for separator in SEPARATORS:
         for row in split(lines[:HEADER_LINES], separator):
@@ -37,11 +38,7 @@ def read_text(text: str) -> Columns:
     # An odd stride, in case every other row is empty.
     separator, rows = _layout(body[:: len(body) // SAMPLE_ROWS | 1])
     width = Counter(map(len, rows)).most_common(1)[0][0]
-    columns = zip(*(row for row in rows if len(row) == width), strict=True)
-    filled = [
-        [is_number(cell) for cell in column if is_number(cell) or not is_missing(cell)] for column in columns
-    ]
-    numeric = [i for i, kinds in enumerate(filled) if 2 * sum(kinds) > len(kinds)]
+    numeric = _numeric_positions([row for row in rows if len(row) == width])
 
     def is_data(row: list[str]) -> bool:
         if separator != " " and len(row) == width and numeric_share(row) > 0.5:
@@ -56,14 +53,17 @@ def read_text(text: str) -> Columns:
     if end == len(body) > first + 1 and len(next(split(body[-1:], separator))) < width:  # cut off in mid-row
         end -= 1
     header = lines[: numbers[first] - 1][-HEADER_LINES:]
-    names, stated = read_header(header, separator, width, numeric)
+    names, units = read_header(header, separator, width, numeric, vocabulary)
     if separator == ",":
         _refuse_split_numbers(rows, header)
-    parts = (slice(start, min(start + BLOCK_ROWS, end)) for start in range(first, end, BLOCK_ROWS))
-    blocks = [_read_block(body[part], numbers[part], separator, names) for part in parts]
-    return Columns(
-        {name: np.concatenate([block[name] for block in blocks]) for name in names.values()}, stated
-    )
+    blocks = []
+    for start in range(first, end, BLOCK_ROWS):
+        part = slice(start, min(start + BLOCK_ROWS, end))
+        blocks.append(_read_block(body[part], numbers[part], separator, names, vocabulary))
+    values = {}
+    for name in names.values():
+        values[name] = np.concatenate([block[name] for block in blocks])
+    return Columns(values, units, vocabulary)
 
 
 def _layout(sample: list[str]) -> tuple[str, list[list[str]]]:
@@ -72,6 +72,17 @@ def _layout(sample: list[str]) -> tuple[str, list[list[str]]]:
     if not (rows := [row for row in split(sample, separator) if numeric_share(row)]):
         raise SpectaxonError("no columns of numbers found: a spectrum needs a wavelength and a value per row")
     return separator, rows
+
+
+def _numeric_positions(rows: list[list[str]]) -> list[int]:
+    """The columns in which most of the filled cells are numbers."""
+    positions = []
+    for position, column in enumerate(zip(*rows, strict=True)):
+        numbers = sum(map(is_number, column))
+        words = sum(not is_number(cell) and not is_missing(cell) for cell in column)
+        if numbers > words:
+            positions.append(position)
+    return positions
 
 
 def _refuse_split_numbers(rows: list[list[str]], header: list[str]) -> None:
@@ -86,9 +97,10 @@ def _refuse_split_numbers(rows: list[list[str]], header: list[str]) -> None:
 
 
 def _read_block(
-    lines: list[str], numbers: list[int], separator: str, names: dict[int, str]
+    lines: list[str], numbers: list[int], separator: str, names: dict[int, str], vocabulary: Vocabulary
 ) -> dict[str, np.ndarray]:
-    text = {name for name in names.values() if role_of(name) == "object"}
+    """The columns at the positions in `names`. `numbers` are the lines' numbers, for error messages."""
+    text = {name for name in names.values() if vocabulary.role_of(name) == "object"}
     kinds = [(name, object if name in text else float) for name in names.values()]
     with suppress(ValueError):  # NumPy reads tidy rows several times faster
         delimiter = separator.strip(" ") or None

@@ -1,4 +1,4 @@
-"""Tells a file's format from its contents, and hands it to that format's reader."""
+"""Tells a file's format from its contents, and offers what it holds to the instruments."""
 
 import re
 import warnings
@@ -7,26 +7,31 @@ from pathlib import Path
 
 from spectaxon.errors import SpectaxonError, one_line
 from spectaxon.instruments.exposure import Exposure
-from spectaxon.instruments.iue import is_iue, read_iue
-from spectaxon.io.columns import UnitOverrides, to_spectra
+from spectaxon.instruments.registry import INSTRUMENTS, VOCABULARY
+from spectaxon.io.columns import Columns, UnitOverrides, refuse_listing
 from spectaxon.io.contents import NotASpectrum, read_bytes, to_text
-from spectaxon.io.fits import read_fits
+from spectaxon.io.fits import FitsFile, open_fits
+from spectaxon.io.layouts import to_spectra
 from spectaxon.io.tables import read_ecsv, read_votable
 from spectaxon.io.text import read_text
 
 
 def stem(path: Path) -> str:
+    """A file's name without its extension, and without `.gz` after that."""
     return Path(path.name.removesuffix(".gz")).stem
 
 
 def read_file(path: Path, stated: UnitOverrides, shown: Path | None = None) -> list[Exposure]:
-    exposures = parse(read_bytes(path), stem(path), stated)
-    return [
-        replace(exposure, spectra=exposure.spectra.with_(file=str(shown or path))) for exposure in exposures
-    ]
+    """A file's exposures, with `shown`, or else `path`, as their `file`. Raises if it cannot be read."""
+    file = str(shown or path)
+    exposures = []
+    for exposure in parse(read_bytes(path), stem(path), stated):
+        exposures.append(replace(exposure, spectra=exposure.spectra.with_(file=file)))
+    return exposures
 
 
 def parse(data: bytes, name: str, stated: UnitOverrides = UnitOverrides()) -> list[Exposure]:  # noqa: B008 (frozen)
+    """The exposures in a file's unpacked bytes, called `name` where the file does not name them."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return _parse(data, name, stated)
@@ -37,23 +42,39 @@ def parse(data: bytes, name: str, stated: UnitOverrides = UnitOverrides()) -> li
 
 
 def refuse_web_page(data: bytes) -> None:
+    """Raises if the bytes are HTML, as a server sends in place of a file that it lacks."""
     if re.search(rb"<(!doctype html|html|body)\b", data[:2000], re.IGNORECASE):
         raise SpectaxonError("an HTML page, not data: the download probably failed")
 
 
 def _parse(data: bytes, name: str, stated: UnitOverrides) -> list[Exposure]:
     if data.startswith(b"SIMPLE  ="):
-        header, columns = read_fits(data)
-        if is_iue(header, columns):
-            return read_iue(header, columns, name, stated)
-        name = " ".join(str(header.get("OBJECT") or header.get("TARGETID") or name).split())
-    elif b"# %ECSV" in data[:10]:
-        columns = read_ecsv(data)
+        with open_fits(data, VOCABULARY) as file:
+            return _from_fits(file, name, stated)
+    if b"# %ECSV" in data[:10]:
+        columns = read_ecsv(data, VOCABULARY)
     elif b"VOTABLE" in data[:2000]:
-        columns = read_votable(data)
+        columns = read_votable(data, VOCABULARY)
     elif b"<Product_Observational" in data[:2000]:
         raise NotASpectrum("a PDS4 label without its data file: put the file that it names beside it")
     else:
         refuse_web_page(data)
-        columns = read_text(to_text(data))
+        columns = read_text(to_text(data), VOCABULARY)
+    return _from_table(columns, name, stated)
+
+
+def _from_fits(file: FitsFile, name: str, stated: UnitOverrides) -> list[Exposure]:
+    for instrument in INSTRUMENTS.values():
+        if instrument.recognises_fits(file):
+            return instrument.read_fits(file, name, stated)
+    return _from_table(file.columns, file.object_name(default=name), stated)
+
+
+def _from_table(columns: Columns, name: str, stated: UnitOverrides) -> list[Exposure]:
+    refuse_listing(columns.values)
+    if any(len(column) == 0 for column in columns.values.values()):
+        raise SpectaxonError("the table has no rows")
+    for instrument in INSTRUMENTS.values():
+        if instrument.recognises_table(columns):
+            return instrument.read_table(columns, name, stated)
     return [Exposure(to_spectra(columns, name, stated))]

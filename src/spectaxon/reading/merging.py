@@ -1,68 +1,128 @@
 """Several exposures of one object, merged into one spectrum."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
 
 from spectaxon.instruments.exposure import Exposure
+from spectaxon.instruments.registry import INSTRUMENTS
 from spectaxon.spectrum import Spectra
 
 FILES_LISTED = 4
+EDGE = 0.1  # Å; a sample this near to the end of a grid is within it
+HOLE = 10  # a step of so many usual ones is a hole, which another exposure's samples may fill
 
 
 def merge(exposures: list[Exposure]) -> Spectra:
-    """The error-weighted mean. A camera's small-aperture exposures count only if it has no large one."""
-    distinct = list({exposure.image or id(exposure): exposure for exposure in exposures[::-1]}.values())[::-1]
-    usable = [exposure for exposure in distinct if exposure.spectra.good.sum() > 1] or distinct[:1]
-    large = {exposure.camera for exposure in usable if exposure.photometric}
-    chosen = [exposure for exposure in usable if not (exposure.small_aperture and exposure.camera in large)]
-    files = list(dict.fromkeys(exposure.spectra.file[0] for exposure in exposures))
-    more = f" (+{len(files) - FILES_LISTED} more)" if len(files) > FILES_LISTED else ""
-    notes = dict.fromkeys(exposure.spectra.note[0] for exposure in chosen)
+    """The error-weighted mean of one object's exposures, as `Spectra` of one object that lists their files.
+
+    Copies count once. Exposures without data are left out, as are those that their instrument supersedes.
+    """
+    distinct = _without_copies(exposures)
+    usable = [exposure for exposure in distinct if exposure.spectra.good.sum() > 1]
+    chosen = _without_superseded(usable) if usable else distinct[:1]
     merged = chosen[0].spectra if len(chosen) == 1 else _weighted_mean(chosen)
-    return merged.with_(file="; ".join(files[:FILES_LISTED]) + more, note="; ".join(filter(None, notes)))
+    return merged.with_(file=_list_files(exposures), note=_list_notes(chosen))
+
+
+def _without_copies(exposures: list[Exposure]) -> list[Exposure]:
+    seen: set[Hashable] = set()
+    distinct = []
+    for exposure in exposures:
+        identity = exposure if exposure.image is None else exposure.image
+        if identity not in seen:
+            seen.add(identity)
+            distinct.append(exposure)
+    return distinct
+
+
+def _without_superseded(exposures: list[Exposure]) -> list[Exposure]:
+    superseded: set[Exposure] = set()
+    for name, instrument in INSTRUMENTS.items():
+        own = [exposure for exposure in exposures if exposure.instrument == name]
+        if own:
+            superseded.update(instrument.superseded(own))
+    return [exposure for exposure in exposures if exposure not in superseded]
+
+
+def _list_files(exposures: list[Exposure]) -> str:
+    files = list(dict.fromkeys(exposure.spectra.file[0] for exposure in exposures))
+    listed = "; ".join(files[:FILES_LISTED])
+    if len(files) > FILES_LISTED:
+        listed += f" (+{len(files) - FILES_LISTED} more)"
+    return listed
+
+
+def _list_notes(exposures: list[Exposure]) -> str:
+    notes = []
+    for exposure in exposures:
+        note = exposure.spectra.note[0]
+        if note and note not in notes:
+            notes.append(note)
+    return "; ".join(notes)
 
 
 def _weighted_mean(exposures: list[Exposure]) -> Spectra:
-    # An order that follows from the data, so that file names cannot change the result.
-    exposures = sorted(
-        exposures,
-        key=lambda e: (not e.photometric, -e.spectra.good.sum(), e.spectra.flux[e.spectra.good].sum()),
+    """Weights are 1/σ² if every exposure has errors, and equal otherwise."""
+    exposures = sorted(exposures, key=_rank)
+    grid = _common_grid(exposures)
+    weighted = all(_has_errors(exposure.spectra) for exposure in exposures)
+    weighted_sum = np.zeros(len(grid))
+    total_weight = np.zeros(len(grid))
+    for exposure in exposures:
+        flux, error, good = _on_grid(exposure.spectra, grid)
+        scale = 1.0
+        if not exposure.photometric:
+            overlap = good & (total_weight > 0)
+            scale = _scale(weighted_sum[overlap] / total_weight[overlap], flux[overlap])
+        weight = np.where(good, (scale * error) ** -2.0 if weighted else 1.0, 0.0)
+        weighted_sum += weight * scale * flux
+        total_weight += weight
+    with np.errstate(divide="ignore", invalid="ignore"):
+        flux = weighted_sum / total_weight
+        error = total_weight**-0.5 if weighted else np.full(len(grid), np.nan)
+    return replace(
+        exposures[0].spectra,
+        wavelength=grid,
+        flux=flux,
+        error=error,
+        good=total_weight > 0,
+        length=np.array([len(grid)]),
     )
+
+
+def _rank(exposure: Exposure) -> tuple[bool, int, float]:
+    """Photometric and full ones first. The order follows from the data, so file names cannot change it."""
+    spectra = exposure.spectra
+    return not exposure.photometric, -spectra.good.sum(), spectra.flux[spectra.good].sum()
+
+
+def _has_errors(spectra: Spectra) -> bool:
+    return (spectra.error[spectra.good] > 0).mean() > 0.5
+
+
+def _common_grid(exposures: list[Exposure]) -> np.ndarray:
+    """The first exposure's wavelengths, with the others' beyond its ends and in its holes."""
     grid = exposures[0].spectra.wavelength
     for exposure in exposures[1:]:
         axis = exposure.spectra.wavelength
         after = np.searchsorted(grid, axis).clip(1, len(grid) - 1)
-        hole = grid[after] - grid[after - 1] > 10 * np.median(np.diff(grid))
-        grid = np.union1d(grid, axis[(axis < grid[0] - 0.1) | (axis > grid[-1] + 0.1) | hole])
-
-    weighted = all((e.spectra.error[e.spectra.good] > 0).mean() > 0.5 for e in exposures)
-    total, weight = np.zeros(len(grid)), np.zeros(len(grid))
-    for exposure in exposures:
-        flux, error, good = _on_grid(exposure.spectra, grid)
-        overlap = good & (weight > 0)
-        scale = 1.0 if exposure.photometric else _scale(total[overlap] / weight[overlap], flux[overlap])
-        own = np.where(good, (scale * error) ** -2.0 if weighted else 1.0, 0.0)
-        total += own * scale * flux
-        weight += own
-    with np.errstate(divide="ignore", invalid="ignore"):
-        flux, error = total / weight, weight**-0.5 if weighted else np.full(len(grid), np.nan)
-    first = exposures[0].spectra
-    return replace(
-        first, wavelength=grid, flux=flux, error=error, good=weight > 0, length=np.array([len(grid)])
-    )
+        in_hole = grid[after] - grid[after - 1] > HOLE * np.median(np.diff(grid))
+        beyond = (axis < grid[0] - EDGE) | (axis > grid[-1] + EDGE)
+        grid = np.union1d(grid, axis[beyond | in_hole])
+    return grid
 
 
 def _on_grid(spectra: Spectra, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One object's flux, error and good samples, interpolated at `grid`."""
     axis, good = spectra.wavelength, spectra.good
+    flux = np.interp(grid, axis[good], spectra.flux[good])
     known = good & (spectra.error > 0)
     error = np.interp(grid, axis[known], spectra.error[known]) if known.any() else np.ones(len(grid))
-    inside = (grid > axis[0] - 0.1) & (grid < axis[-1] + 0.1)
-    return (
-        np.interp(grid, axis[good], spectra.flux[good]),
-        error,
-        inside & (np.interp(grid, axis, good) > 0.9),
-    )
+    inside = (grid > axis[0] - EDGE) & (grid < axis[-1] + EDGE)
+    among_good = np.interp(grid, axis, good) > 0.9
+    return flux, error, inside & among_good
 
 
 def _scale(reference: np.ndarray, flux: np.ndarray) -> float:

@@ -13,13 +13,14 @@ from spectaxon.data.examples import Examples
 from spectaxon.data.means import class_means
 from spectaxon.data.module import SpectraDataModule
 from spectaxon.errors import SpectaxonError
+from spectaxon.instruments.gaia import BANDS as GAIA_DR3_BANDS
 from spectaxon.models.mlp import MLP, gaussian_targets
 from spectaxon.models.template import TemplateClassifier
 from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.noise import is_noise_dominated
 from spectaxon.preprocess.pipeline import Pipeline
 from spectaxon.reading.labels import Labelled
-from spectaxon.spectrum import GAIA_DR3_BANDS, Spectra
+from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Taxonomy
 from spectaxon.training.config import Config, MLPConfig, TemplateConfig
 
