@@ -15,6 +15,7 @@ import spectaxon
 from spectaxon import SpectaxonError, Spectra
 from spectaxon.io import contents
 from spectaxon.reading import stream
+from spectaxon.reading.sources import batches
 
 AXIS, FLUX = np.array([4400.0, 5500.0, 6600.5, 7700.0]), np.array([0.875, 1.0, 1.125, 1.25])
 
@@ -201,6 +202,24 @@ def test_arrays_quantities_and_specutils_objects_are_left_unchanged():
 def test_arrays_of_different_lengths_are_refused():
     with pytest.raises(SpectaxonError, match="shaped"):
         Spectra.from_arrays(AXIS, FLUX[:3])
+
+
+@pytest.mark.parametrize(
+    ("call", "known"),
+    [
+        (lambda **options: spectaxon.read("a.txt", **options), "merge"),
+        (lambda **options: Spectra.from_arrays(AXIS, FLUX, **options), "albedo"),
+        (lambda **options: list(batches("a.txt", None, options)), "merge"),
+        (lambda **options: list(batches(AXIS, FLUX, options)), "albedo"),
+        (lambda **options: list(batches(AXIS, np.stack([FLUX, FLUX]), options)), "albedo"),
+    ],
+    ids=["read", "from_arrays", "paths", "a row", "rows"],
+)
+def test_an_unknown_keyword_is_named_with_the_known_ones(call, known):
+    Path("a.txt").write_text(rows(" "))
+    assert len(call(wavelength_unit="angstrom")) == 1
+    with pytest.raises(SpectaxonError, match=f"'unit' is unknown.*{known}, wavelength_unit, flux_unit"):
+        call(unit="nm")
 
 
 def test_zeros_among_faint_fluxes_are_data():

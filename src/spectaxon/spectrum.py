@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spectaxon import units
-from spectaxon.errors import SpectaxonError
+from spectaxon.errors import SpectaxonError, checks_keywords
 
 Kind = Literal["", "flux", "reflectance"]
 
@@ -44,6 +44,7 @@ class Spectra:
     problem: np.ndarray  # why the file could not be read; such an object has no samples
 
     @classmethod
+    @checks_keywords
     def from_arrays(
         cls,
         wavelength: ArrayLike,

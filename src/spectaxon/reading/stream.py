@@ -8,7 +8,7 @@ from tempfile import SpooledTemporaryFile
 
 from tqdm import tqdm
 
-from spectaxon.errors import SpectaxonError
+from spectaxon.errors import SpectaxonError, checks_keywords
 from spectaxon.instruments.exposure import Exposure
 from spectaxon.io.columns import UnitOverrides
 from spectaxon.io.contents import NotASpectrum
@@ -23,6 +23,7 @@ FILES_FOR_WORKERS = 1000  # fewer are read sooner than worker processes start
 SAMPLES_PER_BATCH = 2**19
 
 
+@checks_keywords
 def read(paths: Paths, *, merge: bool = True, wavelength_unit: str = "", flux_unit: str = "") -> Spectra:
     """Every spectrum in some files and folders. A file that cannot be read is an object with a `problem`."""
     stated = UnitOverrides(str(wavelength_unit), str(flux_unit))
