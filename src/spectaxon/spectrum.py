@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,7 @@ from spectaxon.errors import SpectaxonError, checks_keywords
 Kind = Literal["", "flux", "reflectance"]
 
 MISSING_VALUES = (-1.0, -9.99, -9.999, -99.0, -99.9, -99.99, -999.0, -999.9, -9999.0, -99999.0)
+BAND_TOLERANCE = 5.0  # Å
 
 _PER_SAMPLE = ("wavelength", "flux", "error", "good")
 
@@ -28,20 +29,43 @@ class SpectrumLike(Protocol):
 
 @dataclass(frozen=True, repr=False)
 class Spectra:
-    """Spectra stored end to end. Index it, or iterate over it, for batches of fewer objects."""
+    """Any number of spectra, each with its own wavelengths, stored end to end.
 
-    wavelength: np.ndarray  # Å, ascending within each object
-    flux: np.ndarray  # F_λ or reflectance, on any scale
-    error: np.ndarray  # NaN where unknown
-    good: np.ndarray  # False where masked
-    # The rest hold one value per object.
+    Make one with `spectaxon.read` or `Spectra.from_arrays`. `len` counts the objects. Indexing it, or
+    iterating over it, gives `Spectra` of fewer objects.
+
+    Attributes:
+        wavelength: [samples], in Å, ascending within each object.
+        flux: [samples], F_λ or reflectance, on any scale.
+        error: [samples], the flux's standard deviation, or NaN where it is unknown.
+        good: [samples], False where the sample is masked.
+        length: [objects], how many of the samples each object has.
+        name: [objects], from the file's contents, or else from its name.
+        file: [objects], where each was read from.
+        kind: [objects], "flux" or "reflectance", or empty when the source does not say.
+        albedo: [objects], NaN where it is unknown.
+        note: [objects], a caution, which goes into the result's flags.
+        problem: [objects], why the file could not be read. Such an object has no samples.
+
+    Example:
+        >>> spectra = Spectra.from_arrays([440, 550], [[0.9, 1.0], [1.1, 1.0]], name=["red", "blue"])
+        >>> len(spectra)
+        2
+        >>> spectra[spectra.name == "blue"].flux
+        array([1.1, 1. ])
+    """
+
+    wavelength: np.ndarray
+    flux: np.ndarray
+    error: np.ndarray
+    good: np.ndarray
     length: np.ndarray
     name: np.ndarray
     file: np.ndarray
-    kind: np.ndarray  # a Kind; empty when the source does not say
-    albedo: np.ndarray  # NaN where unknown
-    note: np.ndarray  # a caution, which goes into the result's flags
-    problem: np.ndarray  # why the file could not be read; such an object has no samples
+    kind: np.ndarray
+    albedo: np.ndarray
+    note: np.ndarray
+    problem: np.ndarray
 
     @classmethod
     @checks_keywords
@@ -57,31 +81,43 @@ class Spectra:
         wavelength_unit: str = "",
         flux_unit: str = "",
     ) -> Spectra:
-        """From arrays or Quantities, with `flux` as [samples] or [objects, samples].
+        """Spectra from arrays or Quantities, which are copied and left unchanged.
 
-        `mask` is True where a sample is bad, as in NumPy. A unit given here beats a Quantity's.
+        Args:
+            wavelength: [samples] for all objects, or [objects, samples], in any order.
+            flux: [samples] for one object, or [objects, samples]. NaN and masked values are bad samples.
+            error: The flux's standard deviation, shaped like `flux` or like one row, or a number.
+            mask: True where a sample is bad, as in NumPy; shaped like `error`.
+            name: One for all objects, or [objects].
+            albedo: The geometric albedo, for all objects or [objects].
+            wavelength_unit: Such as "nm". It beats a Quantity's; with neither, the range decides.
+            flux_unit: Such as "Jy" or "ABmag". It beats a Quantity's; with neither, the values are kept.
+
+        Example:
+            >>> Spectra.from_arrays([0.44, 0.55], [0.9, 1.0], wavelength_unit="um").wavelength.round()
+            array([4400., 5500.])
         """
         if hasattr(error, "unit") and hasattr(flux, "unit"):
             error = error.to(flux.unit)  # type: ignore[union-attr]
         try:
             values = np.atleast_2d(_floats(flux))
             count, size = values.shape
-            axis, errors, bad = (
-                np.broadcast_to(_floats(array), values.shape).ravel()
-                for array in (wavelength, np.nan if error is None else error, False if mask is None else mask)
-            )
-            names, albedos = (np.broadcast_to(array, count) for array in (name, albedo))
+            axis = np.broadcast_to(_floats(wavelength), values.shape)
+            errors = np.broadcast_to(_floats(np.nan if error is None else error), values.shape)
+            bad = np.broadcast_to(_floats(False if mask is None else mask), values.shape)
+            names = np.broadcast_to(name, count)
+            albedos = np.broadcast_to(albedo, count)
         except (TypeError, ValueError):
             raise SpectaxonError(
                 "flux must be numbers shaped [samples] or [objects, samples], with wavelength, error and "
                 "mask shaped like it or like one row, and one name and albedo per object"
             ) from None
         return cls.from_samples(
-            np.full(count, size),
-            axis,
-            values.ravel(),
-            errors,
-            bad == 0,
+            length=np.full(count, size),
+            wavelength=axis.ravel(),
+            flux=values.ravel(),
+            error=errors.ravel(),
+            good=bad.ravel() == 0,
             name=names,
             albedo=albedos,
             wavelength_unit=wavelength_unit or _unit(wavelength),
@@ -90,10 +126,8 @@ class Spectra:
 
     @classmethod
     def from_object(cls, spectrum: SpectrumLike) -> Spectra:
-        uncertainty = getattr(spectrum, "uncertainty", None)
-        power = {"std": 1, "var": 0.5, "ivar": -0.5}.get(getattr(uncertainty, "uncertainty_type", ""))
-        with np.errstate(divide="ignore"):
-            error = uncertainty.array**power if uncertainty is not None and power else None
+        """From a specutils-like spectrum, with its `uncertainty` and `mask` if it has them."""
+        error = _standard_deviation(getattr(spectrum, "uncertainty", None))
         mask = getattr(spectrum, "mask", None)
         return cls.from_arrays(spectrum.spectral_axis, spectrum.flux, error=error, mask=mask)
 
@@ -112,46 +146,67 @@ class Spectra:
         wavelength_unit: str = "",
         flux_unit: str = "",
     ) -> Spectra:
-        """From samples end to end, `length` per object: converts units, sorts, and masks placeholders."""
+        """From [samples] arrays end to end, with `length` [objects] of them for each object.
+
+        Converts units, sorts by wavelength, and masks placeholders and padding.
+        """
         wavelength = units.to_angstrom(wavelength, wavelength_unit)
         good = good & np.isfinite(flux)
-        if (flux <= -1).any():
+        if (flux <= -1).any():  # compared in float32, in which many files hold them
             good &= ~np.isin(flux.clip(-1e6, 0).astype("f4"), np.array(MISSING_VALUES, "f4"))
         if units.is_flux_unit(flux_unit):
             flux, error = units.to_flam(wavelength, flux, error, flux_unit)
-            good, kind = good & np.isfinite(flux), "flux"
+            good &= np.isfinite(flux)
+            kind = "flux"
         elif flux_unit.lower().startswith("mag"):
             raise SpectaxonError("the magnitudes have no zero point: give --flux-unit ABmag or STmag")
 
         owner = np.repeat(np.arange(len(length)), length)
         keep = np.isfinite(wavelength) & (wavelength > 0)
-        if not keep.all() or ((np.diff(wavelength) <= 0) & (np.diff(owner) == 0)).any():
+        out_of_order = (np.diff(wavelength) <= 0) & (np.diff(owner) == 0)
+        if not keep.all() or out_of_order.any():
             order = np.lexsort((flux, wavelength, owner))
             order = order[keep[order]]
-            wavelength, flux, error, good = (array[order] for array in (wavelength, flux, error, good))
+            wavelength, flux, error, good = wavelength[order], flux[order], error[order], good[order]
             length = np.bincount(owner[keep], minlength=len(length))
 
-        def per_object(value: ArrayLike, dtype: type = object) -> np.ndarray:
-            return np.full(len(length), value, dtype)
-
-        about = (per_object(name), per_object(""), per_object(kind), per_object(albedo, float))
-        spectra = cls(wavelength, flux, error, good, length, *about, per_object(""), per_object(""))
+        count = len(length)
+        spectra = cls(
+            wavelength=wavelength,
+            flux=flux,
+            error=error,
+            good=good,
+            length=length,
+            name=np.full(count, name, object),
+            file=np.full(count, "", object),
+            kind=np.full(count, kind, object),
+            albedo=np.full(count, albedo, float),
+            note=np.full(count, "", object),
+            problem=np.full(count, "", object),
+        )
         spectra._mask_padding()
         return spectra
 
     @classmethod
     def unreadable(cls, name: str, file: str, problem: str) -> Spectra:
+        """One object without samples, which keeps the place of a file that could not be read."""
         return cls.from_arrays([], [], name=name).with_(file=file, problem=problem)
 
     @classmethod
     def concatenate(cls, batches: Sequence[Spectra]) -> Spectra:
+        """The objects of one or more batches, in order."""
         if len(batches) == 1:
             return batches[0]
-        return cls(*(np.concatenate([getattr(batch, f.name) for batch in batches]) for f in fields(cls)))
+        joined = {}
+        for field in fields(cls):
+            joined[field.name] = np.concatenate([getattr(batch, field.name) for batch in batches])
+        return cls(**joined)
 
     def with_(self, **values: ArrayLike) -> Spectra:
         """A copy with other per-object values, such as `name` or `albedo`."""
-        filled = {key: np.full(len(self), value, getattr(self, key).dtype) for key, value in values.items()}
+        filled = {}
+        for key, value in values.items():
+            filled[key] = np.full(len(self), value, getattr(self, key).dtype)
         return replace(self, **filled)
 
     def __len__(self) -> int:
@@ -163,6 +218,7 @@ class Spectra:
     def __getitem__(self, which: int | slice | np.ndarray | list[int]) -> Spectra:
         rows = np.atleast_1d(np.arange(len(self))[which])
         length = self.length[rows]
+        # How far each object's samples lie from where they will be.
         shift = self.start[rows] - (np.cumsum(length) - length)
         return self._take(rows, np.arange(length.sum()) + np.repeat(shift, length))
 
@@ -171,34 +227,44 @@ class Spectra:
 
     @property
     def start(self) -> np.ndarray:
+        """Where each object's samples begin, as [objects]."""
         return np.cumsum(self.length) - self.length
 
     def count(self, chosen: np.ndarray) -> np.ndarray:
-        """How many of each object's samples are `chosen`."""
+        """How many of each object's samples are `chosen`: from booleans [samples] to [objects]."""
         before = np.concatenate([[0], np.cumsum(chosen)])
         return before[self.start + self.length] - before[self.start]
 
     def chunks(self, samples: int = 2**18, least_length: int = 1) -> Iterator[Spectra]:
-        """Runs of objects that, padded to one length, hold about `samples` samples."""
-        bounds, first = np.concatenate([[0], np.cumsum(self.length)]), 0
+        """Runs of objects that, padded to one length of `least_length` or more, hold about `samples`."""
+        bounds = np.concatenate([[0], np.cumsum(self.length)])
+        first = 0
         while first < len(self):
-            ahead = self.length[first : first + samples // max(self.length[first], least_length) + 1]
-            padded = np.maximum.accumulate(ahead.clip(least_length)) * np.arange(1, len(ahead) + 1)
+            most = samples // max(self.length[first], least_length) + 1
+            lengths = self.length[first : first + most].clip(least_length)
+            # The size of the run up to each object, when all are padded to the longest so far.
+            padded = np.maximum.accumulate(lengths) * np.arange(1, len(lengths) + 1)
             last = first + max(int(np.sum(padded <= samples)), 1)
             yield self._take(slice(first, last), slice(bounds[first], bounds[last]))
             first = last
 
     def sampled_at(self, bands: np.ndarray) -> np.ndarray:
-        """Which objects are photometry in `bands` (Å): that tells a survey, in whatever file it comes."""
+        """Which objects are photometry in `bands` (Å), as booleans [objects].
+
+        That tells a survey, in whatever file it comes. Fewer than half of the bands may be missing.
+        """
         found = (self.length > len(bands) // 2) & (self.length <= len(bands))
         if found.any():
             nearest = bands[np.searchsorted((bands[1:] + bands[:-1]) / 2, self.wavelength)]
-            found &= self.count(np.abs(self.wavelength - nearest) > 5) == 0
+            found &= self.count(np.abs(self.wavelength - nearest) > BAND_TOLERANCE) == 0
         return found
 
     def _take(self, objects: slice | np.ndarray, samples: slice | np.ndarray) -> Spectra:
-        chosen = {f.name: samples if f.name in _PER_SAMPLE else objects for f in fields(self)}
-        return Spectra(*(getattr(self, name)[which] for name, which in chosen.items()))
+        taken = {}
+        for field in fields(self):
+            which = samples if field.name in _PER_SAMPLE else objects
+            taken[field.name] = getattr(self, field.name)[which]
+        return Spectra(**taken)
 
     def _mask_padding(self) -> None:
         """Zeros are padding, unless the flux beside them is faint too: then they are clipped noise."""
@@ -212,17 +278,33 @@ class Spectra:
             real = np.flatnonzero(self.good[part] & ~padding)
             if real.size:
                 after = np.searchsorted(real, np.arange(len(level)))
-                beside = np.maximum(*(level[real.take(side, mode="clip")] for side in (after - 1, after)))
-                padding = padding & (beside > 0.02 * np.quantile(level[real], 0.9))
+                left = level[real.take(after - 1, mode="clip")]
+                right = level[real.take(after, mode="clip")]
+                faint = 0.02 * np.quantile(level[real], 0.9)
+                padding = padding & (np.maximum(left, right) > faint)
             self.good[part] &= ~padding
 
 
 def _floats(array: ArrayLike) -> np.ndarray:
     """A plain copy, with NaN for whatever a NumPy or astropy mask hides."""
     plain = np.array(np.asarray(array), dtype=float)
-    if not callable(mask := getattr(array, "mask", False)):  # pandas has a method of that name
+    mask = getattr(array, "mask", False)
+    if not callable(mask):  # pandas has a method of that name
         plain[np.broadcast_to(mask, plain.shape)] = np.nan
     return plain
+
+
+def _standard_deviation(uncertainty: Any) -> np.ndarray | None:
+    """From any of astropy's uncertainties, or None if it is of no known type."""
+    kind = getattr(uncertainty, "uncertainty_type", None)
+    if kind == "std":  # `represent_as` would square it, and a small float32 flux would underflow
+        return uncertainty.array
+    if kind not in ("var", "ivar"):
+        return None
+    from astropy.nddata import StdDevUncertainty  # slow to import, and reading files does not need it
+
+    with np.errstate(divide="ignore"):
+        return uncertainty.represent_as(StdDevUncertainty).array
 
 
 def _unit(array: object) -> str:

@@ -10,7 +10,9 @@ from pathlib import Path
 def bundled(folder: str) -> Path:
     """`conf` or `checkpoints`: inside the package in a wheel, at the top of a checkout otherwise."""
     package = Path(__file__).resolve().parent
-    return package / folder if (package / folder).is_dir() else package.parents[1] / folder
+    if (package / folder).is_dir():
+        return package / folder
+    return package.parents[1] / folder
 
 
 @contextmanager

@@ -29,17 +29,25 @@ _SPELLINGS = {
     "mag(AB)": "abmag",
     "mag(ST)": "stmag",
 }
-_STANDARD = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
+
+
+def _standard_spelling(word: re.Match[str]) -> str:
+    for unit, spellings in _SPELLINGS.items():
+        if word[0] in spellings.split():
+            return unit
+    return word[0]
 
 
 @lru_cache(256)
 def parse_unit(text: str) -> u.UnitBase | None:
     """The unit that `text` names, or None if it names none."""
     plain = text.lower().translate(str.maketrans("−⁻¹²", "--12")).replace("mag(ab)", "abmag")
-    standard = re.sub(r"[^\W\d_]+", lambda word: _STANDARD.get(word[0], word[0]), plain)
+    standard = re.sub(r"[^\W\d_]+", _standard_spelling, plain)
     # Each slash divides by one factor: erg/cm2/s/A.
     head, *divisors = standard.split("/")
-    for spelling in (f"{head}/({' '.join(divisors)})" if divisors else head, text):
+    if divisors:
+        standard = f"{head}/({' '.join(divisors)})"
+    for spelling in (standard, text):
         unit = u.Unit(spelling, parse_strict="silent")
         if not isinstance(unit, u.UnrecognizedUnit) and unit != u.dimensionless_unscaled:
             return unit
@@ -47,18 +55,20 @@ def parse_unit(text: str) -> u.UnitBase | None:
 
 
 def is_wavelength_unit(text: str) -> bool:
+    """Whether `text` names a wavelength, or a frequency, wavenumber or energy that stands for one."""
     unit = parse_unit(text)
     return unit is not None and unit.is_equivalent(u.AA, u.spectral())
 
 
 @lru_cache(256)
 def is_flux_unit(text: str) -> bool:
+    """Whether `text` names a flux density that converts to F_λ, as AB and ST magnitudes do."""
     unit = parse_unit(text)
     return unit is not None and unit.is_equivalent(FLAM, u.spectral_density(1 * u.AA))
 
 
 def to_angstrom(wavelength: np.ndarray, unit: str) -> np.ndarray:
-    """Without a unit, the range decides: every UV to near-infrared spectrum fits only one."""
+    """The same shape in Å. Without a unit the range decides: a UV to near-infrared spectrum fits only one."""
     unit = unit or _evident_unit(wavelength)
     if parse_unit(unit) is u.AA:
         return wavelength
@@ -70,7 +80,10 @@ def to_angstrom(wavelength: np.ndarray, unit: str) -> np.ndarray:
 
 def _evident_unit(wavelength: np.ndarray) -> str:
     real = wavelength[np.isfinite(wavelength) & (wavelength > 0)]
-    if not real.size or (first := real.min()) >= 880:  # starlight ends at the Lyman limit
+    if not real.size:
+        return "Angstrom"
+    first = real.min()
+    if first >= 880:  # starlight ends at the Lyman limit
         return "Angstrom"
     if first < 1e-4:
         return "m"
@@ -89,11 +102,13 @@ def _evident_unit(wavelength: np.ndarray) -> str:
 def to_flam(
     wavelength: np.ndarray, flux: np.ndarray, error: np.ndarray, unit: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Flux and error per unit wavelength, from any unit that `is_flux_unit` accepts."""
+    """Flux and error in `FLAM`, from any unit that `is_flux_unit` accepts. All arrays are [samples]."""
     given = parse_unit(unit)
     if given == FLAM:
         return flux, error
     with np.errstate(all="ignore"):
         density = u.spectral_density(wavelength << u.AA)
-        value, upper = ((x << given).to_value(FLAM, density) for x in (flux, flux + error))
+        value = (flux << given).to_value(FLAM, density)
+        # Through the flux, because an error in magnitudes cannot be converted alone.
+        upper = ((flux + error) << given).to_value(FLAM, density)
     return value, np.abs(upper - value)

@@ -16,6 +16,7 @@ class NotASpectrum(SpectaxonError):
 
 
 def read_bytes(path: Path) -> bytes:
+    """A file's contents, unpacked if gzipped. Raises if it is empty, damaged or over `MAX_BYTES`."""
     too_large = SpectaxonError(f"larger than the limit of {MAX_BYTES >> 20} MB, unpacked: split the file")
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -35,6 +36,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def to_text(data: bytes) -> str:
+    """The text of bytes in UTF-8, UTF-16 or Windows-1252. Raises for any other bytes."""
     text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if text is None or "\0" in str(text)[:1000]:
         raise SpectaxonError("neither FITS nor text: unpack an archive, or save a workbook as CSV")

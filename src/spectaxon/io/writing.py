@@ -31,9 +31,11 @@ def check_output(path: Path, inputs: dict[Path, bool]) -> None:
     existing = next(folder for folder in path.absolute().parents if folder.exists())
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         raise SpectaxonError(f"cannot write {path}: {existing} is not a folder that you can write to")
-    if path.exists():
-        same = [named for file, named in inputs.items() if os.access(file, os.F_OK) and path.samefile(file)]
-        if any(same) or (same and not _is_result(path)):
+    if not path.exists():
+        return
+    for file, named in inputs.items():
+        is_same = os.access(file, os.F_OK) and path.samefile(file)
+        if is_same and (named or not _is_result(path)):
             raise SpectaxonError(
                 f"{path} is one of the inputs, and is not overwritten: choose another output"
             )
@@ -46,6 +48,7 @@ def _is_result(path: Path) -> bool:
 
 
 def write_table(table: Table, path: Path) -> None:
+    """Writes in the format that the path's extension names in `FORMATS`: the whole file, or nothing."""
     kind = FORMATS[path.suffix.lower()]
     with atomic(path) as draft:
         if kind in ("csv", "ecsv"):

@@ -18,12 +18,15 @@ _COMPANION = re.compile(
 
 def find_files(paths: Paths) -> dict[Path, bool]:
     """Each file once, in order, and whether the user named it or it only lay in a folder."""
-    given = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    if isinstance(paths, str | os.PathLike):
+        paths = [paths]
+    given = [Path(path) for path in paths]
     found: dict[str, tuple[Path, bool]] = {}
     for path in given:
         named = not os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises on some unusable names)
-        for file in [path] if named else _walk(path):
-            file = _described_file(file)
+        candidates = [path] if named else _walk(path)
+        for candidate in candidates:
+            file = _described_file(candidate)
             found.setdefault(os.path.realpath(file), (file, named))
     if not found:
         raise SpectaxonError(f"no files in {', '.join(map(str, given)) or 'an empty list'}")
@@ -34,8 +37,11 @@ def _walk(folder: Path) -> Iterable[Path]:
     unlisted: list[OSError] = []
     for parent, folders, files in os.walk(folder, onerror=unlisted.append):
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
-        yield from (Path(parent, x) for x in sorted(files) if x[0] != "." and not _COMPANION.fullmatch(x))
-    yield from (Path(error.filename) for error in unlisted)  # so that each gets a row with the reason
+        for name in sorted(files):
+            if not name.startswith(".") and not _COMPANION.fullmatch(name):
+                yield Path(parent, name)
+    for error in unlisted:  # so that each gets a row with the reason
+        yield Path(error.filename)
 
 
 def _described_file(path: Path) -> Path:

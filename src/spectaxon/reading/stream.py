@@ -5,6 +5,7 @@ import pickle
 from collections.abc import Hashable, Iterator
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
+from typing import NamedTuple, TypeVar
 
 from tqdm import tqdm
 
@@ -22,23 +23,51 @@ log = logging.getLogger(__name__)
 FILES_FOR_WORKERS = 1000  # fewer are read sooner than worker processes start
 SAMPLES_PER_BATCH = 2**19
 
+Item = TypeVar("Item")
+
+
+class _Pickled(NamedTuple):
+    """An exposure ready for the spool, with the fields that it is grouped by."""
+
+    target: Hashable
+    image: Hashable
+    data: bytes
+
 
 @checks_keywords
 def read(paths: Paths, *, merge: bool = True, wavelength_unit: str = "", flux_unit: str = "") -> Spectra:
-    """Every spectrum in some files and folders. A file that cannot be read is an object with a `problem`."""
+    """Every spectrum in some files and folders. Formats are told from the contents, not from the names.
+
+    Args:
+        paths: A file or a folder, or several. Folders are searched with their subfolders.
+        merge: Whether exposures whose headers name the same target become one spectrum.
+        wavelength_unit: Such as "nm". It beats the files' own; with neither, the range decides.
+        flux_unit: Such as "Jy" or "ABmag". It beats the files' own.
+
+    Returns:
+        The objects, in the order of their files. A file that cannot be read is an object without samples,
+        whose `problem` says why.
+
+    Example:
+        >>> spectra = spectaxon.read(["night1/", "vesta.txt"], wavelength_unit="um")
+        >>> readable = spectra[spectra.problem == ""]
+    """
     stated = UnitOverrides(str(wavelength_unit), str(flux_unit))
     return Spectra.concatenate(list(stream(find_files(paths), stated, merge=merge)))
 
 
 def stream(files: dict[Path, bool], stated: UnitOverrides, *, merge: bool = True) -> Iterator[Spectra]:
-    """`read`, a batch at a time. Exposures wait on disk until all of their object's have been seen."""
+    """`read`, a batch at a time, for `files` as `find_files` returns them.
+
+    Exposures wait on disk until all of their object's have been seen.
+    """
     with SpooledTemporaryFile(max_size=2**26) as spool:
         objects: dict[Hashable, list[int]] = {}
-        for exposures in progress(_read_all(files, stated), len(files), "Reading", "file"):
-            for identity, pickled in exposures:
-                key = (merge and identity[0]) or identity[1] or spool.tell()
-                objects.setdefault(key, []).append(spool.tell())
-                spool.write(pickled)
+        for in_file in progress(_read_all(files, stated), len(files), "Reading", "file"):
+            for pickled in in_file:
+                offset = spool.tell()
+                spool.write(pickled.data)
+                objects.setdefault(_grouping_key(pickled, offset, merge), []).append(offset)
         if not objects:
             raise SpectaxonError("no spectra found: there are only tables of labels or results")
 
@@ -51,19 +80,29 @@ def stream(files: dict[Path, bool], stated: UnitOverrides, *, merge: bool = True
         for offsets in progress(iter(objects.values()), len(objects), "Processing", "object"):
             exposures = [unspool(offset) for offset in offsets]
             batch.append(exposures[0].spectra if len(offsets) == 1 else merging.merge(exposures))
-            if (samples := samples + len(batch[-1].flux)) > SAMPLES_PER_BATCH:
+            samples += len(batch[-1].flux)
+            if samples > SAMPLES_PER_BATCH:
                 yield Spectra.concatenate(batch)
                 batch, samples = [], 0
         if batch:
             yield Spectra.concatenate(batch)
 
 
-def progress(items: Iterator, total: int, title: str, unit: str) -> Iterator:
-    """A bar, on a terminal and for long work only."""
-    return iter(tqdm(items, title, total, unit=unit, delay=1, leave=False, disable=None))
+def progress(items: Iterator[Item], total: int, title: str, unit: str) -> Iterator[Item]:
+    """`items`, with a bar that counts to `total`: on a terminal, and for long work only."""
+    return iter(tqdm(items, desc=title, total=total, unit=unit, delay=1, leave=False, disable=None))
 
 
-def _read_all(files: dict[Path, bool], stated: UnitOverrides) -> Iterator[list[tuple[tuple, bytes]]]:
+def _grouping_key(exposure: _Pickled, offset: int, merge: bool) -> Hashable:
+    """Equal for the exposures that become one object."""
+    if merge and exposure.target is not None:
+        return exposure.target
+    if exposure.image is not None:  # copies of one exposure count once, even without merging
+        return exposure.image
+    return offset  # no other exposure has it
+
+
+def _read_all(files: dict[Path, bool], stated: UnitOverrides) -> Iterator[list[_Pickled]]:
     if len(files) < FILES_FOR_WORKERS:
         return (_read_one(Path(), path, named, stated) for path, named in files.items())
     from joblib import Parallel, cpu_count, delayed
@@ -72,7 +111,7 @@ def _read_all(files: dict[Path, bool], stated: UnitOverrides) -> Iterator[list[t
     return workers(delayed(_read_one)(Path.cwd(), path, named, stated) for path, named in files.items())
 
 
-def _read_one(here: Path, path: Path, named: bool, stated: UnitOverrides) -> list[tuple[tuple, bytes]]:
+def _read_one(here: Path, path: Path, named: bool, stated: UnitOverrides) -> list[_Pickled]:
     """Workers outlive a call, so they are told where the caller stands."""
     try:
         exposures = read_file(here / path, stated, shown=path)
@@ -81,4 +120,4 @@ def _read_one(here: Path, path: Path, named: bool, stated: UnitOverrides) -> lis
             log.info("Passed over %s: %s", path, error)
             return []
         exposures = [Exposure(Spectra.unreadable(stem(path), str(path), str(error)))]
-    return [((exposure.target, exposure.image), pickle.dumps(exposure)) for exposure in exposures]
+    return [_Pickled(exposure.target, exposure.image, pickle.dumps(exposure)) for exposure in exposures]
