@@ -1,3 +1,5 @@
+"""Spectra as tensors: `Samples` as they were observed, and a `Batch` on one grid."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
@@ -16,47 +18,64 @@ class Samples:
     wavelength: Tensor
     flux: Tensor
     error: Tensor
-    count: Tensor
+    count: Tensor  # [objects], without the repeats
 
     @classmethod
     def of(cls, spectra: Spectra, device: torch.device | str = "cpu") -> Samples:
+        """The good samples of `spectra`, padded to the longest object's count, or to two."""
         count = spectra.count(spectra.good)
+        start = np.cumsum(count) - count
         column = np.minimum(np.arange(max(count.max(), 2)), count[:, None] - 1)
         # An object with no good sample points at the zero that is appended below.
-        index = np.where(count[:, None] > 0, (np.cumsum(count) - count)[:, None] + column, -1)
-        arrays = (spectra.wavelength, spectra.flux, spectra.error)
-        padded = [np.append(array[spectra.good], 0.0)[index] for array in arrays]
-        return cls(*(torch.from_numpy(array).to(device) for array in (*padded, count)))
+        index = np.where(count[:, None] > 0, start[:, None] + column, -1)
+
+        def padded(values: np.ndarray) -> Tensor:
+            return torch.from_numpy(np.append(values[spectra.good], 0.0)[index]).to(device)
+
+        return cls(
+            wavelength=padded(spectra.wavelength),
+            flux=padded(spectra.flux),
+            error=padded(spectra.error),
+            count=torch.from_numpy(count).to(device),
+        )
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Spectra on one grid. `flux` is [objects, pixels], and zero where it is not `good`."""
+    """Spectra on one grid, `wavelength` [pixels] in Å.
+
+    `flux`, `good` and `error` are [objects, pixels], and the flux is zero where it is not good. `declined`
+    maps a reason for not classifying an object to booleans [objects].
+    """
 
     wavelength: Tensor
     flux: Tensor
     good: Tensor
     error: Tensor | None = None
-    declined: dict[str, Tensor] = field(default_factory=dict)  # reason -> which objects
+    declined: dict[str, Tensor] = field(default_factory=dict)
 
     def with_flux(self, flux: Tensor, good: Tensor | None = None) -> Batch:
+        """A copy with another flux, and perhaps another mask. The errors stay as they are."""
         good = self.good if good is None else good
         return replace(self, flux=torch.where(good, flux, 0.0), good=good)
 
     def scaled(self, factor: Tensor) -> Batch:
+        """A copy with flux and errors multiplied by `factor`, which broadcasts to [objects, pixels]."""
         error = None if self.error is None else self.error * factor
         return replace(self.with_flux(self.flux * factor), error=error)
 
     def decline(self, reason: str, which: Tensor) -> Batch:
+        """A copy in which the objects `which`, booleans [objects], are declined for `reason`."""
         return replace(self, declined={**self.declined, reason: which})
 
     def mean(self, values: Tensor) -> Tensor:
-        """Over each object's good pixels, as [objects, 1]."""
+        """The mean of `values` [objects, pixels] over each object's good pixels, as [objects, 1]."""
         total = torch.where(self.good, values, 0.0).sum(1, keepdim=True)
         return total / self.good.sum(1, keepdim=True).clamp(min=1)
 
     @property
     def usable(self) -> Tensor:
+        """Which objects are not declined for any reason, as booleans [objects]."""
         usable = torch.ones_like(self.good[:, 0])
         for which in self.declined.values():
             usable &= ~which
@@ -68,24 +87,31 @@ class Batch:
     def __getitem__(self, rows: Tensor | slice) -> Batch:
         error = None if self.error is None else self.error[rows]
         declined = {reason: which[rows] for reason, which in self.declined.items()}
-        return Batch(self.wavelength, self.flux[rows], self.good[rows], error, declined)
+        return replace(self, flux=self.flux[rows], good=self.good[rows], error=error, declined=declined)
 
     def float(self) -> Batch:
+        """A copy in float32."""
         error = None if self.error is None else self.error.float()
         return replace(self, wavelength=self.wavelength.float(), flux=self.flux.float(), error=error)
 
     @classmethod
     def concatenate(cls, batches: list[Batch]) -> Batch:
+        """The objects of several batches that share a grid and their reasons for declining."""
         errors = [batch.error for batch in batches if batch.error is not None]
+        declined = {}
+        for reason in batches[0].declined:
+            declined[reason] = torch.cat([batch.declined[reason] for batch in batches])
         return cls(
-            batches[0].wavelength,
-            torch.cat([batch.flux for batch in batches]),
-            torch.cat([batch.good for batch in batches]),
-            torch.cat(errors) if errors else None,
-            {key: torch.cat([batch.declined[key] for batch in batches]) for key in batches[0].declined},
+            wavelength=batches[0].wavelength,
+            flux=torch.cat([batch.flux for batch in batches]),
+            good=torch.cat([batch.good for batch in batches]),
+            error=torch.cat(errors) if errors else None,
+            declined=declined,
         )
 
 
 def reciprocal(values: Tensor) -> Tensor:
     """1 / values, and 0 for an object that has nothing to divide by."""
-    return torch.where(values > 0, 1 / torch.where(values > 0, values, 1.0), 0.0)
+    positive = values > 0
+    divisor = torch.where(positive, values, 1.0)  # dividing by zero would put NaN into the gradient
+    return torch.where(positive, 1 / divisor, 0.0)

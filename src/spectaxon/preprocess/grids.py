@@ -19,10 +19,13 @@ class Grid(nn.Module):
         self.register_buffer("wavelength", wavelength.float(), persistent=False)
 
     def batch(self, flux: Tensor, good: Tensor, error: Tensor | None = None) -> Batch:
-        return Batch(self.wavelength.double(), torch.where(good, flux, 0.0), good, error)
+        """A `Batch` on this grid from [objects, pixels] tensors, with zeros where the flux is not good."""
+        flux = torch.where(good, flux, 0.0)
+        return Batch(wavelength=self.wavelength.double(), flux=flux, good=good, error=error)
 
 
 def regular(start: float, stop: float, step: float) -> Tensor:
+    """Wavelengths [pixels] from `start` up to and including `stop`, in float64."""
     if not (0 < start < stop and step > 0 and 2 <= (stop - start) / step <= MAX_PIXELS):
         raise ValueError(f"needs 0 < start < stop, and a step that gives 3 to {MAX_PIXELS} pixels")
     return torch.arange(start, stop + step / 1000, step, dtype=torch.float64)
@@ -36,29 +39,38 @@ class Resample(Grid):
 
     def __init__(self, *, start: float, stop: float, step: float, max_gap: float) -> None:
         super().__init__(regular(start, stop, step))
-        self.step, self.max_gap = step, max(max_gap, step) + 0.01
+        self.step = step
+        self.max_gap = max(max_gap, step) + 0.01  # with room for rounding
 
     def forward(self, samples: Samples) -> Batch:
+        """From [objects, samples] to [objects, pixels], without errors."""
         axis, flux = samples.wavelength, samples.flux
         edges = axis.new_tensor(self.step) * torch.arange(len(self.wavelength) + 1, device=axis.device)
         edges += self.wavelength[0] - self.step / 2
-        width = axis.diff()
-        drawn = (width > 0) & (width <= self.max_gap) & (axis[:, 1:] > edges[0]) & (axis[:, :-1] < edges[-1])
-        width = torch.where(drawn, width, 0.0)
-        left, right = (torch.where(drawn, side, 0.0) for side in (flux[:, :-1], flux[:, 1:]))
 
+        # The segments between neighbouring samples. One that is not drawn has no width and no height.
+        width = axis.diff()
+        on_grid = (axis[:, 1:] > edges[0]) & (axis[:, :-1] < edges[-1])
+        drawn = (width > 0) & (width <= self.max_gap) & on_grid
+        width = torch.where(drawn, width, 0.0)
+        left = torch.where(drawn, flux[:, :-1], 0.0)
+        right = torch.where(drawn, flux[:, 1:], 0.0)
+
+        # The segment that each edge cuts, and the width and mean height of its part before the edge.
         segment = torch.searchsorted(axis, edges.expand(len(axis), -1).contiguous())
         segment = (segment - 1).clamp(0, width.shape[1] - 1)
-        whole, start, end = (values.gather(1, segment) for values in (width, left, right))
+        whole = width.gather(1, segment)
+        start, end = left.gather(1, segment), right.gather(1, segment)
         part = (edges - axis.gather(1, segment)).clamp(min=0).minimum(whole)
+        part_height = start + (end - start) * part / (2 * whole + 1e-30)
 
         def per_bin(of_segments: Tensor, of_part: Tensor) -> Tensor:
-            return (pad(of_segments.cumsum(1), (1, 0)).gather(1, segment) + of_part).diff()
+            """A bin's integral is the difference of the running integral at its two edges."""
+            before_segment = pad(of_segments.cumsum(1), (1, 0)).gather(1, segment)
+            return (before_segment + of_part).diff()
 
         covered = per_bin(width, part)
-        area = per_bin(
-            width * (left + right) / 2, part * (start + (end - start) * part / (2 * whole + 1e-30))
-        )
+        area = per_bin(width * (left + right) / 2, part * part_height)
         return self.batch(area / covered.clamp(min=1e-30), covered > 0.45 * self.step)
 
 
@@ -70,6 +82,7 @@ class Channels(Grid):
         self.tolerance = step / 20
 
     def forward(self, samples: Samples) -> Batch:
+        """From [objects, samples] to [objects, channels]. A channel without a sample is masked."""
         wanted = self.wavelength.double().expand(len(samples.flux), -1)
         index = torch.searchsorted(samples.wavelength, wanted - self.tolerance)
         index = index.clamp(max=samples.flux.shape[1] - 1)

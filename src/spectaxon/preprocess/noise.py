@@ -1,3 +1,5 @@
+"""Telling noise from a spectrum."""
+
 import torch
 from torch import Tensor
 
@@ -9,9 +11,13 @@ NOISE_SHARE = 0.6  # of the variance
 
 
 def is_noise_dominated(batch: Batch) -> Tensor:
-    """Which spectra are mostly noise: their neighbouring pixels differ about as much as any two do."""
+    """Which spectra are mostly noise, as [objects]: neighbouring pixels differ about as much as any two do."""
     pairs = batch.good[:, 1:] & batch.good[:, :-1]
-    noise = torch.where(pairs, batch.flux.diff(), 0.0).square().sum(1) / (2 * pairs.sum(1))
+    count = pairs.sum(1)
+    # The difference of two pixels has twice the variance of either one's noise.
+    noise_variance = torch.where(pairs, batch.flux.diff(), 0.0).square().sum(1) / (2 * count)
     variance = batch.mean((batch.flux - batch.mean(batch.flux)).square())[:, 0]
-    loud = noise > (NOISE_LEVEL * batch.mean(batch.flux.abs())[:, 0]) ** 2
-    return loud & (noise > NOISE_SHARE * variance) & (pairs.sum(1) >= LEAST_PIXELS)
+    level = batch.mean(batch.flux.abs())[:, 0]
+    loud = noise_variance > (NOISE_LEVEL * level) ** 2
+    dominant = noise_variance > NOISE_SHARE * variance
+    return loud & dominant & (count >= LEAST_PIXELS)

@@ -14,16 +14,25 @@ class Window(nn.Module):
         self.ranges = [(float(first), float(last)) for first, last in ranges]
 
     def forward(self, batch: Batch) -> Batch:
+        """The same objects on fewer pixels."""
         axis = batch.wavelength
-        keep = torch.stack([(axis >= first) & (axis <= last) for first, last in self.ranges]).any(0)
-        error = None if batch.error is None else batch.error[:, keep]
-        return Batch(axis[keep], batch.flux[:, keep], batch.good[:, keep], error, batch.declined)
+        keep = torch.zeros_like(axis, dtype=torch.bool)
+        for first, last in self.ranges:
+            keep |= (axis >= first) & (axis <= last)
+        return Batch(
+            wavelength=axis[keep],
+            flux=batch.flux[:, keep],
+            good=batch.good[:, keep],
+            error=None if batch.error is None else batch.error[:, keep],
+            declined=batch.declined,
+        )
 
 
 class Normalise(nn.Module):
     """The stellar paper's norm: mean 0 and Σ|f| = 1, with a masked pixel counted as an average one."""
 
     def forward(self, batch: Batch) -> Batch:
+        """The same shape, with flat spectra declined."""
         centred = batch.with_flux(batch.flux - batch.mean(batch.flux))
         size = centred.mean(centred.flux.abs())
         flat = size <= 1e-5 * batch.mean(batch.flux.abs())
@@ -39,17 +48,20 @@ class Anchor(nn.Module):
         self.wavelength = float(wavelength)
 
     def forward(self, batch: Batch) -> Batch:
+        """The same shape, with the objects declined that are not positive at the anchor."""
         offset = batch.wavelength - self.wavelength
-        sides = [
-            torch.where(batch.good & side, offset.abs(), 1e12).min(1) for side in (offset <= 0, offset > 0)
-        ]
-        (below, left), (above, right) = sides
-        level = batch.flux.gather(1, torch.stack([left, right], 1)) * torch.stack([above, below], 1)
-        level = level.sum(1) / (below + above)
+        # The nearest good pixel on each side. A side with none is so far away that it has no weight.
+        below, left = torch.where(batch.good & (offset <= 0), offset.abs(), 1e12).min(1)
+        above, right = torch.where(batch.good & (offset > 0), offset.abs(), 1e12).min(1)
+        neighbours = batch.flux.gather(1, torch.stack([left, right], 1))
+        level = (neighbours * torch.stack([above, below], 1)).sum(1) / (below + above)
         return batch.scaled(reciprocal(level)[:, None]).decline("no positive signal", level <= 0)
 
 
 class Magnitudes(nn.Module):
+    """Turns flux into −2.5 log₁₀(flux)."""
+
     def forward(self, batch: Batch) -> Batch:
+        """The same shape, with the pixels masked whose flux is not positive."""
         good = batch.good & (batch.flux > 0)
         return batch.with_flux(-2.5 * torch.where(good, batch.flux, 1.0).log10(), good)

@@ -27,7 +27,8 @@ class Passbands(Grid):
     def __init__(self, *, bands: dict[str, list[float]], span: list[float] | None = None) -> None:
         if not all(len(band) == 2 and 0 < band[0] < band[1] for band in bands.values()):
             raise ValueError("each band needs [blue, red] edges in nm, with blue < red")
-        edges = 10 * torch.tensor(sorted(bands.values(), key=sum), dtype=torch.float64).reshape(-1, 2)
+        by_centre = sorted(bands.values(), key=sum)
+        edges = 10 * torch.tensor(by_centre, dtype=torch.float64).reshape(-1, 2)
         if span:
             edges = edges.clamp(10 * span[0], 10 * span[1])
         edges = edges[edges[:, 0] < edges[:, 1]]
@@ -37,9 +38,11 @@ class Passbands(Grid):
         self.register_buffer("edges", edges.float(), persistent=False)
 
     def forward(self, samples: Samples) -> Batch:
+        """From [objects, samples] to [objects, bands], with the bands masked that the data do not reach."""
         flux, good = self._medians(samples)
         step = (samples.wavelength[:, -1] - samples.wavelength[:, 0]) / (samples.count - 1)
         coarse = (samples.count >= 4) & (samples.count <= COARSE_COUNT) & (step > COARSE_STEP)
+        # Objects with equally many samples are interpolated together.
         for count in samples.count[coarse].unique().tolist():
             rows = coarse & (samples.count == count)
             flux[rows], good[rows] = self._curves(
@@ -48,24 +51,34 @@ class Passbands(Grid):
         return self.batch(flux, good)
 
     def _medians(self, samples: Samples) -> tuple[Tensor, Tensor]:
+        """The median in each band, and whether the samples cover the band, as [objects, bands]."""
         axis = samples.wavelength
-        blue, red = (edge.double().expand(len(axis), -1) for edge in self.edges.T)
+        blue = self.edges[:, 0].double().expand(len(axis), -1)
+        red = self.edges[:, 1].double().expand(len(axis), -1)
         first = torch.searchsorted(axis, blue - ROUNDING)
         count = torch.searchsorted(axis, red + ROUNDING).minimum(samples.count[:, None]) - first
+
+        # Each band's samples as [objects, bands, samples], padded with infinity, which sorts last.
         offset = torch.arange(max(int(count.max()), 1), device=axis.device)
         index = (first[..., None] + offset).clamp(max=axis.shape[1] - 1)
         inside = samples.flux.gather(1, index.flatten(1)).view_as(index)
         ranked = torch.where(offset < count[..., None], inside, torch.inf).sort(2).values
-        middle = torch.stack([count - 1, count], 2).clamp(min=0) // 2
+        middle = torch.stack([count - 1, count], 2).clamp(min=0) // 2  # the same one twice for an odd count
+        median = ranked.gather(2, middle).mean(2)
+
         covered = (red.minimum(axis[:, -1:]) - blue.maximum(axis[:, :1])) / (red - blue)
-        good = (count > 0) & ((covered > MIN_COVERED - 1e-4) | (red - blue < COARSE_STEP))
-        return ranked.gather(2, middle).mean(2), good
+        narrow = red - blue < COARSE_STEP
+        return median, (count > 0) & ((covered > MIN_COVERED - 1e-4) | narrow)
 
     def _curves(self, axis: Tensor, flux: Tensor) -> tuple[Tensor, Tensor]:
+        """The curve through the log of photometry at each centre, and whether a sample is near enough."""
         sound = (flux > 0).all(1, keepdim=True) & (axis.diff() > 0).all(1, keepdim=True)
+        # The other objects get harmless stand-ins, and are masked afterwards.
         knots = torch.where(sound, axis, torch.arange(axis.shape[1], device=axis.device))
+        log_flux = torch.where(sound, flux, 1.0).log()
         centre = self.wavelength.double()
-        curve = interpolate(knots, torch.where(sound, flux, 1.0).log(), centre).exp()
+        curve = interpolate(knots, log_flux, centre).exp()
         distance = (axis[:, :, None] - centre).abs().amin(1)
         within = (centre > axis[:, :1]) & (centre < axis[:, -1:])
-        return curve, sound & (distance <= torch.where(within, MAX_BRIDGE / 2, MAX_EXTRAPOLATION))
+        reach = torch.where(within, MAX_BRIDGE / 2, MAX_EXTRAPOLATION)
+        return curve, sound & (distance <= reach)
