@@ -51,6 +51,10 @@ def train_member(
     momenta: np.ndarray,
     errors: np.ndarray,
 ) -> None:
+    """Trains one member's packed weights and velocities in place, and adds each epoch's Eq. 5 to `errors`.
+
+    `order` lists the spectra of all epochs end to end. `inputs` and `targets` are padded to whole vectors.
+    """
     depth, count = len(widths) - 1, len(inputs)
     blocks = np.zeros(depth + 1, np.int64)
     node = np.zeros(depth + 2, np.int64)  # where each layer's nodes start
@@ -115,6 +119,7 @@ with suppress(RuntimeError):  # no folder can be written: compile on every run
 
 
 def fits(widths: list[int]) -> bool:
+    """Whether this kernel can train layers of `widths`, inputs first: it always can."""
     return True
 
 
@@ -127,38 +132,62 @@ def train(
     rates: Tensor,
     momenta: Tensor,
 ) -> Tensor:
-    """Update `weights` and `velocities` in place; `order` is [member, epoch, spectrum]. Returns Eq. 5."""
+    """Updates `weights` and `velocities`, each layer [members, inputs, outputs], in place.
+
+    `inputs` and `targets` have a row per spectrum, `order` is [members, epochs, spectra], and `rates` and
+    `momenta` are [epochs]. Returns the mean of Eq. 5, [members, epochs].
+    """
     widths = np.array([inputs.shape[1], *(layer.shape[2] for layer in weights)])
-    packed = _pack(weights), _pack(velocities)
+    packed_weights, packed_velocities = _pack(weights), _pack(velocities)
     errors = torch.zeros(order.shape[:2], dtype=torch.float64)
+    wide_inputs = _widen(inputs).numpy()
     # A padded output has no weights, so it is 0.5: with that as its target it has no error.
-    examples = _widen(inputs).numpy(), _widen(targets, 0.5).numpy()
+    wide_targets = _widen(targets, 0.5).numpy()
 
     def run(member: int) -> None:
-        state = (layers[member].numpy() for layers in packed)
-        schedule = order[member].flatten().numpy(), rates.numpy(), momenta.numpy()
-        train_member(*state, widths, *examples, *schedule, errors[member].numpy())
+        train_member(
+            weights=packed_weights[member].numpy(),
+            velocities=packed_velocities[member].numpy(),
+            widths=widths,
+            inputs=wide_inputs,
+            targets=wide_targets,
+            order=order[member].flatten().numpy(),
+            rates=rates.numpy(),
+            momenta=momenta.numpy(),
+            errors=errors[member].numpy(),
+        )
 
     if len(order) == 1:
         run(0)
     else:
         with ThreadPoolExecutor(torch.get_num_threads()) as threads:
             list(threads.map(run, range(len(order))))
-    _unpack(packed[0], weights)
-    _unpack(packed[1], velocities)
+    _unpack(packed_weights, weights)
+    _unpack(packed_velocities, velocities)
     return errors
 
 
 def _widen(values: Tensor, fill: float = 0.0) -> Tensor:
+    """Pads the last axis to a whole number of vectors."""
     return pad(values, (0, -values.shape[-1] % LANES), value=fill).contiguous()
 
 
 def _pack(layers: list[Tensor]) -> Tensor:
-    return torch.cat([_widen(x).unflatten(2, (-1, LANES)).transpose(1, 2).flatten(1) for x in layers], 1)
+    """From [members, inputs, outputs] layers to a row per member, laid out as the module describes."""
+    rows = []
+    for layer in layers:
+        blocks = _widen(layer).unflatten(2, (-1, LANES)).transpose(1, 2)
+        rows.append(blocks.flatten(1))
+    return torch.cat(rows, 1)
 
 
 def _unpack(packed: Tensor, layers: list[Tensor]) -> None:
-    sizes = [x.shape[1] * (x.shape[2] + -x.shape[2] % LANES) for x in layers]
+    """The reverse of `_pack`, into `layers` in place."""
+    sizes = []
+    for layer in layers:
+        _, inputs, outputs = layer.shape
+        padding = -outputs % LANES
+        sizes.append(inputs * (outputs + padding))
     for layer, flat in zip(layers, packed.split(sizes, 1), strict=True):
         blocks = flat.unflatten(1, (-1, layer.shape[1], LANES))
         layer.copy_(blocks.transpose(1, 2).flatten(2)[..., : layer.shape[2]])

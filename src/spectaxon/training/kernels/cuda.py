@@ -32,6 +32,11 @@ def train_members(
     epochs, count, n_in, n_first, n_last, n_out,
     IN: tl.constexpr, FIRST: tl.constexpr, LAST: tl.constexpr, OUT: tl.constexpr, DEEP: tl.constexpr,
 ):  # fmt: skip
+    """Trains the member that the program's id names, for all epochs.
+
+    `w` and `v` are each layer's weights and velocities. The `n_` are the widths of the input, first hidden,
+    last hidden and output layers, and the capitals their padded sizes. `DEEP` means two hidden layers.
+    """
     member = tl.program_id(0).to(tl.int64)
     i, a, b, o = tl.arange(0, IN), tl.arange(0, FIRST), tl.arange(0, LAST), tl.arange(0, OUT)
     # Layers alternate in orientation, so that each sum comes out along the axis that the next one takes.
@@ -87,18 +92,22 @@ def train_members(
 
 
 def blocks(widths: list[int]) -> list[int]:
+    """Each width padded to a power of two, as Triton's blocks must be."""
     return [max(triton.next_power_of_2(width), SMALLEST_BLOCK) for width in widths]
 
 
 def padded_weights(widths: list[int]) -> int:
-    return sum(a * b for a, b in pairwise(blocks(widths)))
+    """How many weights a member holds on chip, with the padding."""
+    return sum(inputs * outputs for inputs, outputs in pairwise(blocks(widths)))
 
 
 def fits(widths: list[int]) -> bool:
+    """Whether this kernel can train layers of `widths`, inputs first."""
     return len(widths) in (3, 4) and padded_weights(widths) <= MAX_WEIGHTS
 
 
 def launch_options(widths: list[int]) -> dict[str, int]:
+    """The compile-time arguments of `train_members` for layers of `widths`."""
     size = blocks(widths)
     warps = 8 if padded_weights(widths) > 3 * 2**12 else 4
     return {
@@ -120,13 +129,15 @@ def train(
     rates: Tensor,
     momenta: Tensor,
 ) -> Tensor:
-    """As `cpu.train`."""
+    """As `cpu.train`, for tensors on a CUDA device."""
     if not os.access(Path.home(), os.W_OK):  # Triton cannot compile without a cache folder
         os.environ.setdefault("TRITON_CACHE_DIR", tempfile.mkdtemp())
     widths = [inputs.shape[1], *(layer.shape[2] for layer in weights)]
     members, epochs, count = order.shape
     errors = inputs.new_empty(members, epochs)
-    layers = [state[layer] for layer in (0, 1, -1) for state in (weights, velocities)]
+    layers = []
+    for layer in (0, 1, -1):  # with one hidden layer, the kernel ignores the second of these
+        layers += [weights[layer], velocities[layer]]
     data = [tensor.contiguous() for tensor in (inputs, targets, order, rates, momenta)]
     sizes = epochs, count, widths[0], widths[1], widths[-2], widths[-1]
     with torch.cuda.device_of(inputs):

@@ -15,7 +15,8 @@ def find_kernel(device: str, widths: list[int], count: int) -> ModuleType | None
     if device not in BACKENDS or not find_spec(BACKENDS[device]):
         return None
     kernel = import_module(f"spectaxon.training.kernels.{device}")
-    return kernel if kernel.fits([min(widths[0], count), *widths[1:]]) else None
+    inputs = min(widths[0], count)  # `CompiledRule` works within the span of the spectra
+    return kernel if kernel.fits([inputs, *widths[1:]]) else None
 
 
 class CompiledRule:
@@ -24,6 +25,8 @@ class CompiledRule:
     SGD moves the first layer only along the training spectra. In an orthonormal basis of their span, 744
     inputs become 64 and the arithmetic is the same. Rotating rounds, so the rotated layer is kept as
     `state`: with that, the result does not depend on where a run was stopped.
+
+    Each layer is [members, inputs, outputs]; `inputs` and `targets` have a row per spectrum.
     """
 
     def __init__(
@@ -35,30 +38,43 @@ class CompiledRule:
         targets: Tensor,
         state: dict[str, Tensor] | None = None,
     ) -> None:
-        self.kernel, self.weights, self.velocities = kernel, weights, velocities
-        self.inputs, self.targets = inputs, targets
-        self.state = {key: value.to(inputs.device) for key, value in (state or {}).items()}
-        if len(inputs) < inputs.shape[1] and not self.state:
-            basis = torch.linalg.qr(inputs.double().T).Q
-            inside = basis.T @ weights[0].double()
-            rotated = {
-                "basis": basis,
-                "inputs": inputs.double() @ basis,
-                "weights": inside,
-                "velocities": basis.T @ velocities[0].double(),
-                "outside": weights[0] - basis @ inside,
-            }
-            self.state = {key: value.float().contiguous() for key, value in rotated.items()}
+        self.kernel = kernel
+        self.weights = weights
+        self.velocities = velocities
+        self.inputs = inputs
+        self.targets = targets
+        self.state: dict[str, Tensor] = {}
+        if state:
+            self.state = {key: value.to(inputs.device) for key, value in state.items()}
+        elif len(inputs) < inputs.shape[1]:
+            self.state = _rotate(inputs, weights[0], velocities[0])
 
     def __call__(self, order: Tensor, rates: Tensor, momenta: Tensor) -> Tensor:
         """Trains on `order`, [members, epochs, spectra]. Returns the mean error, [members, epochs]."""
-        state = self.state
-        weights = [state.get("weights", self.weights[0]), *self.weights[1:]]
-        velocities = [state.get("velocities", self.velocities[0]), *self.velocities[1:]]
-        schedule = (values.to(order.device, torch.float32) for values in (rates, momenta))
-        inputs = state.get("inputs", self.inputs)
-        errors = self.kernel.train(weights, velocities, inputs, self.targets, order, *schedule)
-        if state:
-            self.weights[0].copy_(state["outside"] + state["basis"] @ weights[0])
-            self.velocities[0].copy_(state["basis"] @ velocities[0])
+        weights, velocities, inputs = self.weights, self.velocities, self.inputs
+        if self.state:
+            weights = [self.state["weights"], *weights[1:]]
+            velocities = [self.state["velocities"], *velocities[1:]]
+            inputs = self.state["inputs"]
+        rates = rates.to(order.device, torch.float32)
+        momenta = momenta.to(order.device, torch.float32)
+        errors = self.kernel.train(weights, velocities, inputs, self.targets, order, rates, momenta)
+        if self.state:
+            basis = self.state["basis"]
+            self.weights[0].copy_(self.state["outside"] + basis @ weights[0])
+            self.velocities[0].copy_(basis @ velocities[0])
         return errors
+
+
+def _rotate(inputs: Tensor, weights: Tensor, velocities: Tensor) -> dict[str, Tensor]:
+    """The first layer in a basis of the inputs' span, and the part of its weights outside that span."""
+    basis = torch.linalg.qr(inputs.double().T).Q
+    inside = basis.T @ weights.double()
+    rotated = {
+        "basis": basis,
+        "inputs": inputs.double() @ basis,
+        "weights": inside,
+        "velocities": basis.T @ velocities.double(),
+        "outside": weights - basis @ inside,
+    }
+    return {key: value.float().contiguous() for key, value in rotated.items()}

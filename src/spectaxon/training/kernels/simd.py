@@ -20,6 +20,8 @@ INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 
 
 class Vector(types.Type):
+    """Numba's type for `LANES` float32 numbers, which add, subtract, multiply and divide lane by lane."""
+
     def __init__(self) -> None:
         super().__init__(name="Vector")
 
@@ -29,6 +31,8 @@ vector = Vector()
 
 @register_model(Vector)
 class VectorModel(models.PrimitiveModel):
+    """Tells Numba that a `Vector` is one LLVM vector."""
+
     def __init__(self, manager, numba_type):
         super().__init__(manager, numba_type, FLOATS)
 
@@ -65,6 +69,8 @@ def load(_, array, start):
 
 @intrinsic
 def store(_, array, start, value):
+    """Writes `value` to where `load` would read it."""
+
     def emit(context, builder, signature, arguments):
         builder.store(arguments[2], _vector_address(context, builder, signature, arguments), align=4)
 
@@ -83,6 +89,7 @@ def spread(_, array, index):
 
 @intrinsic
 def full(_, number):
+    """`number` in every lane."""
     return vector(types.float32), lambda context, builder, signature, given: _broadcast(builder, given[0])
 
 
@@ -94,12 +101,13 @@ def fma(_, a, b, c):
 
 @intrinsic
 def rint(_, value):
+    """Each lane rounded to the nearest whole number."""
     return vector(value), lambda context, builder, signature, given: _llvm(builder, "rint", *given)
 
 
 @intrinsic
 def clip(_, value, low, high):
-    """Keeps NaN, so that a diverging run shows."""
+    """Each lane held between `low` and `high`. Keeps NaN, so that a diverging run shows."""
 
     def emit(context, builder, signature, arguments):
         value, low, high = arguments
@@ -136,6 +144,7 @@ def total(_, value):
 
 
 def _define(operation, instruction):
+    """Makes a Python operator on two vectors one LLVM instruction."""
     type_callable(operation)(lambda context: lambda a, b: vector if a == b == vector else None)
     lower_builtin(operation, Vector, Vector)(
         lambda context, builder, signature, arguments: getattr(builder, instruction)(*arguments)
