@@ -16,7 +16,7 @@ ASTEROID_CLASSES = ["B", "Ch", "D", "S", "V", "X"]
 
 
 def write_examples(folder: Path) -> int:
-    """Returns how many spectra were written."""
+    """Writes `stars/` and `asteroids/`, with labels, into an empty or new folder. Returns how many spectra."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise SpectaxonError(f"{folder} is not empty, and nothing in it is overwritten: name a new folder")
     rng = np.random.default_rng(1)
@@ -25,7 +25,8 @@ def write_examples(folder: Path) -> int:
 
     means = yaml.safe_load((bundled("conf") / "taxonomy" / "bus.yaml").read_text("utf-8"))["means"]
     smooth = class_means(means, ASTEROID_CLASSES)
-    axis, values = smooth[0].wavelength[::5], smooth.flux.reshape(len(smooth), -1)[:, ::5]
+    axis = smooth[0].wavelength[::5]
+    values = smooth.flux.reshape(len(smooth), -1)[:, ::5]
     noisy = Spectra.from_arrays(axis, values + 0.008 * rng.normal(size=values.shape), error=0.008)
     _write(folder / "asteroids", noisy, ASTEROID_CLASSES, "reflectance")
     return len(types) + len(ASTEROID_CLASSES)
@@ -34,12 +35,11 @@ def write_examples(folder: Path) -> int:
 def _write(folder: Path, spectra: Spectra, labels: list[str], quantity: str) -> None:
     folder.mkdir(parents=True)
     rows = ["file,class"]
-    for one, label in zip(spectra, labels, strict=True):
+    for spectrum, label in zip(spectra, labels, strict=True):
         name = f"simulated_{label}.csv"
         header = f"# A simulated spectrum of class {label}, not an observation.\n"
         header += f"wavelength (angstrom),{quantity},error"
-        np.savetxt(
-            folder / name, np.c_[one.wavelength, one.flux, one.error], "%.6g", ",", header=header, comments=""
-        )
+        columns = np.column_stack([spectrum.wavelength, spectrum.flux, spectrum.error])
+        np.savetxt(folder / name, columns, fmt="%.6g", delimiter=",", header=header, comments="")
         rows.append(f"{name},{label}")
     (folder / "labels.csv").write_text("\n".join(rows) + "\n")

@@ -30,12 +30,14 @@ ABOUT = {
 }
 
 
-def _is_spectrum(path: Path) -> object:
+def _read_spectra(path: Path) -> object:
     return parse(read_bytes(path), path.name)
 
 
 @dataclass(frozen=True)
 class Download:
+    """One address, and the files of the data folder that come from it."""
+
     url: str
     # Where each file goes, and a reader that fails, or finds nothing, if it is not that file.
     files: dict[str, Callable[[Path], object]]
@@ -43,39 +45,42 @@ class Download:
     optional: bool = False
 
     def is_in(self, folder: Path) -> bool:
+        """Whether all of its files are in the data folder already."""
         return all((folder / name).is_file() for name in self.files)
 
 
 def star_lists() -> dict[str, dict[str, list[str]]]:
+    """The stars to fetch: by folder and then by file name, each star's name and class."""
     return yaml.safe_load(Path(__file__).with_name("stars.yaml").read_text("utf-8"))
 
 
 def catalogue() -> dict[str, list[Download]]:
-    stars, smass = star_lists(), "http://smass.mit.edu/data/smass"
+    """Each data set's downloads, by the names in `ABOUT`."""
+    stars = star_lists()
+    smass = "http://smass.mit.edu/data/smass"
     bus_classes = Download(
         f"{smass}/Bus.Taxonomy.txt",
         {"smass2/Bus.Taxonomy.txt": surveys.read_bus_classes},
-        "0ce970a6972dd7c49d512848b9736d00b621c9d6395a035bd1b4f3780d4b56c6",
+        sha256="0ce970a6972dd7c49d512848b9736d00b621c9d6395a035bd1b4f3780d4b56c6",
     )
-    composites = [
-        Download(
-            f"https://cdsarc.cds.unistra.fr/ftp/J/PASP/110/863/{name}.gz", {f"pickles/{name}": _is_spectrum}
-        )
-        for name in stars["pickles"]
-    ]
-    calspec = "https://archive.stsci.edu/hlsps/reference-atlases/cdbs"
-    test_stars = [
-        Download(f"{calspec}/{name.removesuffix('.gz')}", {f"uv_stars/{name}": _is_spectrum}, optional=True)
-        for name in stars["uv_stars"]
-    ]
-    gaia = "https://cdn.gea.esac.esa.int/Gaia/gdr3/Solar_system/sso_reflectance_spectrum"
+    iue = []
+    for name in stars["pickles"]:
+        url = f"https://cdsarc.cds.unistra.fr/ftp/J/PASP/110/863/{name}.gz"
+        iue.append(Download(url, {f"pickles/{name}": _read_spectra}))
+    for name in stars["uv_stars"]:
+        url = f"https://archive.stsci.edu/hlsps/reference-atlases/cdbs/{name.removesuffix('.gz')}"
+        iue.append(Download(url, {f"uv_stars/{name}": _read_spectra}, optional=True))
+    gaia = []
+    for name in surveys.GAIA_FILES:
+        url = f"https://cdn.gea.esac.esa.int/Gaia/gdr3/Solar_system/sso_reflectance_spectrum/{name}"
+        gaia.append(Download(url, {f"gaia_dr3/{name}": _read_spectra}))
     return {
-        "iue": composites + test_stars,
+        "iue": iue,
         "smass2": [
             Download(
                 f"{smass}/smass2data.tar.gz",
                 {"smass2/smass2data.tar.gz": read_bytes},
-                "dacf575eb1403c08bdfbffcd5dbfe12503a588e09b04ed19cc4572584a57fa97",
+                sha256="dacf575eb1403c08bdfbffcd5dbfe12503a588e09b04ed19cc4572584a57fa97",
             ),
             bus_classes,
         ],
@@ -89,30 +94,33 @@ def catalogue() -> dict[str, list[Download]]:
                 {"taxonomy/taxonomy10.tab": surveys.read_tholen_classes},
             ),
         ],
-        "gaia_dr3": [
-            *(Download(f"{gaia}/{x}", {f"gaia_dr3/{x}": _is_spectrum}) for x in surveys.GAIA_FILES),
-            bus_classes,
-        ],
+        "gaia_dr3": [*gaia, bus_classes],
     }
 
 
 def fetch(name: str, folder: Path, mirror: str | None = None) -> None:
-    """Downloads what is not there yet. A test star that its publisher has withdrawn is passed over."""
+    """Downloads what `folder` lacks of a data set. A test star that has been withdrawn is passed over.
+
+    `mirror` is the address of one folder that holds all the files, under their publishers' names.
+    """
     pooch.get_logger().setLevel(logging.ERROR)
     folder.mkdir(parents=True, exist_ok=True)
     if name == "iue":
         _write_labels(folder)
-    wanted, missed = [item for item in catalogue()[name] if not item.is_in(folder)], 0
+    wanted = [item for item in catalogue()[name] if not item.is_in(folder)]
+    missed = 0
     for number, item in enumerate(wanted, 1):
-        url = f"{mirror.rstrip('/')}/{item.url.rpartition('/')[2]}" if mirror else item.url
+        url = item.url
+        if mirror:
+            file_name = url.rpartition("/")[2]
+            url = f"{mirror.rstrip('/')}/{file_name}"
         log.info("[%d/%d] %s", number, len(wanted), url)
         try:
             _download(item, url, folder)
         except (OSError, ValueError, LookupError, zipfile.BadZipFile) as error:
-            reason = (
-                "no connection, or no answer in time" if _is_unreachable(error) else one_line(error)[:160]
-            )
-            if not item.optional or _is_unreachable(error):
+            unreachable = _is_unreachable(error)
+            reason = "no connection, or no answer in time" if unreachable else one_line(error)[:160]
+            if unreachable or not item.optional:
                 raise SpectaxonError(
                     f"could not fetch {url} ({reason}): run the command again to go on"
                 ) from None
@@ -129,7 +137,8 @@ def _is_unreachable(error: Exception) -> bool:
 def _download(item: Download, url: str, folder: Path) -> None:
     with TemporaryDirectory() as scratch:
         downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=TIMEOUT_SECONDS)
-        downloader(url, path := Path(scratch, "download"), None)
+        path = Path(scratch, "download")
+        downloader(url, path, None)
         refuse_web_page(read_bytes(path))
         if item.sha256 and pooch.file_hash(str(path)) != item.sha256:
             raise SpectaxonError("its checksum is not the published file's")
@@ -148,13 +157,17 @@ def _contents(download: Path, name: str, item: Download) -> bytes:
             return archive.open(members[Path(name).name]).read(MAX_BYTES)
     if item.sha256:
         return download.read_bytes()
-    return gzip.compress(read_bytes(download), 6) if name.endswith(".gz") else read_bytes(download)
+    data = read_bytes(download)
+    return gzip.compress(data, compresslevel=6) if name.endswith(".gz") else data
 
 
 def _write_labels(folder: Path) -> None:
     for part, stars in star_lists().items():
-        if not (path := folder / part / "labels.csv").exists():
-            with atomic(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-                csv.writer(file).writerows(
-                    [("file", "name", "class"), *((key, *row) for key, row in stars.items())]
-                )
+        path = folder / part / "labels.csv"
+        if path.exists():
+            continue
+        with atomic(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["file", "name", "class"])
+            for file_name, name_and_class in stars.items():
+                writer.writerow([file_name, *name_and_class])

@@ -11,7 +11,10 @@ from spectaxon.spectrum import Spectra
 
 
 def class_means(means: Options, classes: list[str]) -> Spectra:
-    """In the order of `classes`, from the `means` of a taxonomy's config."""
+    """A spectrum for each of `classes`, in order, from the `means` of a taxonomy's config.
+
+    Those give either ECAS colours or reflectances, which `upsample` interpolates to steps of 5 Å.
+    """
     try:
         if "ecas_colours" in means:
             axis = ecas.BANDS
@@ -27,5 +30,6 @@ def class_means(means: Options, classes: list[str]) -> Spectra:
     if means.get("upsample"):
         fine = torch.arange(axis[0] - 50, axis[-1] + 51, 5, dtype=torch.float64)
         knots = torch.from_numpy(axis).repeat(len(classes), 1)
-        axis, values = fine.numpy(), interpolate(knots, torch.from_numpy(values), fine).numpy()
+        values = interpolate(knots, torch.from_numpy(values), fine).numpy()
+        axis = fine.numpy()
     return Spectra.from_arrays(axis, values, name=classes, wavelength_unit="angstrom")
