@@ -16,7 +16,7 @@ ASTEROID_CLASSES = ["B", "Ch", "D", "S", "V", "X"]
 
 
 def write_examples(folder: Path) -> int:
-    """Writes `stars/` and `asteroids/`, with labels, into an empty or new folder. Returns how many spectra."""
+    """Writes labelled stars and asteroids into a new or empty folder. Returns their count."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise SpectaxonError(f"{folder} is not empty, and nothing in it is overwritten: name a new folder")
     rng = np.random.default_rng(1)

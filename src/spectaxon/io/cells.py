@@ -31,7 +31,7 @@ def to_lines(text: str) -> list[str]:
 
 
 def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    """Each line's cells, stripped of spaces and quotes. The separator " " stands for any run of white space."""
+    """Each line's cells, stripped of spaces and quotes. The separator " " stands for any white space."""
     for line in lines:
         if separator == " ":
             yield [cell.strip("\"'") for cell in _FUSED.sub(r"\1 ", line).split()]

@@ -11,7 +11,7 @@ NOISE_SHARE = 0.6  # of the variance
 
 
 def is_noise_dominated(batch: Batch) -> Tensor:
-    """Which spectra are mostly noise, as [objects]: neighbouring pixels differ about as much as any two do."""
+    """Which spectra are mostly noise, as [objects]: neighbouring pixels differ about as much as any two."""
     pairs = batch.good[:, 1:] & batch.good[:, :-1]
     count = pairs.sum(1)
     # The difference of two pixels has twice the variance of either one's noise.
