@@ -2,6 +2,8 @@
 defaults:
   - _self_
   - trainer: default
+  - callbacks: null
+  - logger: tensorboard
   - model: mlp
   - bands: cropped_c1m
   - preprocess: iue
@@ -13,6 +15,15 @@ defaults:
 
 seed: 0
 resume: null  # a run's model.ckpt; its settings come back with it
+init: null  # a shipped model or a run's model.ckpt to fine-tune
+freeze: null  # backbone: fine-tune only the last layer
+targets: [class]  # the label columns to learn
+heads: {}  # by target, where its labels do not tell: kind, classes, weight
+data:
+  validation: null  # the share of the training objects to hold out; null: 0.2 if anything needs it
+callbacks: {}  # by any name: a _target_ and its arguments
+logger: {}  # likewise
+default_model: false  # for a shipped model: classify chooses it by itself
 augment: null  # the recipes set this
 compare: {}  # photometric systems that the report compares, by name
 

@@ -24,15 +24,16 @@ from astropy.io import fits
 import spectaxon
 from spectaxon.data.dataset import data_folder
 from spectaxon.data.demo import write_examples
+from spectaxon.data.order import shuffled
 from spectaxon.data.simulated import simulate
 from spectaxon.instruments.gaia import BANDS as GAIA_DR3_BANDS
 from spectaxon.models.template import TemplateClassifier
+from spectaxon.training import loggers
 from spectaxon.training.build import build
 from spectaxon.training.config import compose
 from spectaxon.training.fit import fit
 from spectaxon.training.kernels.rule import CompiledRule, find_kernel
 from spectaxon.training.run import load_dataset
-from spectaxon.training.schedule import shuffled
 
 PAPER = [744, 120, 120, 51]
 DEVICES = ("cpu", "cuda")
@@ -92,7 +93,7 @@ def settings(*overrides):
 
 
 def whole_fit(config, dataset):
-    fit(config, dataset, Path(tempfile.mkdtemp(dir="."))).logger.close()
+    loggers.close(fit(config, dataset, Path(tempfile.mkdtemp(dir="."))).loggers, {}, {}, 0)
 
 
 def updates():
@@ -173,11 +174,11 @@ def minibatches():
             config, dataset = settings(
                 "recipe=stars", "model.members=8", "model.decay_epochs=50", f"trainer.accelerator={device}"
             )
-            classifier, data = build(config, dataset, torch.device("cpu"))
-            epoch, widths = data.epochs().draw(0), classifier.model.widths
+            _, data = build(config, dataset, torch.device("cpu"))
+            epoch, widths = data.train_dataloader().sample(), [data.n_inputs, *config.model.hidden, 51]
             # The peer gets one epoch's examples ready-made, and does no augmentation.
             stock = peers.lightning(
-                [*widths[:-1], 51], epoch.batch.flux, epoch.share, 50, device, config.model.batch_size
+                widths, epoch.values, epoch.targets["class"], 50, device, config.model.batch_size
             )
             theirs = seconds(lambda: [stock() for _ in range(8)], 1, warm=False)
             row(

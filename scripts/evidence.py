@@ -20,9 +20,10 @@ from build_checkpoints import MODELS, RUNS
 import spectaxon
 from spectaxon import Spectra
 from spectaxon.data.dataset import FOLDS
-from spectaxon.evaluation.metrics import score, subtype_scores
+from spectaxon.evaluation.metrics import score
 from spectaxon.evaluation.report import figure
-from spectaxon.preprocess.reddening import seaton
+from spectaxon.models.heads import statistics
+from spectaxon.preprocess.reddening import seaton, transmission
 from spectaxon.training.config import compose
 from spectaxon.training.fit import fit
 from spectaxon.training.run import load_dataset
@@ -94,29 +95,27 @@ def degradation(name, title, methods, spectra, error, settings):
 
 def star_row(title, subtype, label):
     subtype, label = subtype[np.isfinite(subtype)], label[np.isfinite(subtype)]
-    scores = subtype_scores(subtype, label)
-    samples = [
-        subtype_scores(subtype[rows], label[rows]) for rows in rng.integers(0, len(label), (2000, len(label)))
-    ]
-    cells = [
-        "{:.2f} ({:.1f}–{:.1f})".format(scores[key], *np.percentile([x[key] for x in samples], [2.5, 97.5]))
-        for key in ("within68", "sigma")
-    ]
-    print(f"| {title} | {len(label)} | {cells[0]} | {cells[1]} | {scores['bias']:+.2f} |")
+    counts = np.vstack(
+        [np.ones(len(label)), rng.multinomial(len(label), np.ones(len(label)) / len(label), 2000)]
+    )
+    scores, cells = statistics.misses(subtype, np.ones(len(label)), label, counts), []
+    for key in ("within68", "sigma"):
+        low, high = np.percentile(scores[key][1:], [2.5, 97.5])
+        cells.append(f"{scores[key][0]:.2f} ({low:.1f}–{high:.1f})")
+    print(f"| {title} | {len(label)} | {cells[0]} | {cells[1]} | {scores['bias'][0]:+.2f} |")
 
 
 def papers_method(*overrides):
-    config = compose("data=iue", "trainer.enable_progress_bar=false", *overrides)
+    config = compose("data=iue", "trainer.enable_progress_bar=false", "logger=none", *overrides)
     with TemporaryDirectory() as folder:
         fitted = fit(config, load_dataset(config), Path(folder))
-        fitted.logger.close()
     return fitted.classifier.classify
 
 
 def stars():
     test, iue = load_dataset(compose(*MODELS["iue"])).test, spectaxon.load("iue")
     papers = {"metric distance": papers_method("model=template"), "paper's 120×120 network": papers_method()}
-    table, label = iue.classify(test.spectra), test.labels.position
+    table, label = iue.classify(test.spectra), iue.main_head.label_values(test.labels["class"])
     subtype, full = np.array(table["subtype"], float), np.array(table["coverage"] > 0.95)
     print("| Method and stars | Stars | 68% within | σ | Bias |\n|---|---|---|---|---|")
     for name, classify in papers.items():
@@ -135,8 +134,10 @@ def stars():
     )
 
     added = rng.uniform(0, 1, len(test))
-    law = seaton(torch.from_numpy(test.spectra.wavelength.clip(1000))).numpy()
-    dimmed = test.spectra.flux * 10 ** (-0.4 * law * np.repeat(added, test.spectra.length))
+    law = seaton(torch.from_numpy(test.spectra.wavelength.clip(1000)))
+    dimmed = (
+        test.spectra.flux * transmission(torch.from_numpy(np.repeat(added, test.spectra.length)), law).numpy()
+    )
     reddened = iue.classify(replace(test.spectra, flux=dimmed))
     for name, change in (
         ("E(B−V)", reddened["ebv"] - table["ebv"] - added),
@@ -187,11 +188,11 @@ def out_of_fold(name):
     def classify(spectra):
         return vstack([model.classify(spectra[dataset.folds == i]) for i, model in enumerate(models)])[order]
 
-    return classify, dataset.train, models[0].taxonomy
+    return classify, dataset.train, models[0].heads
 
 
-def asteroid_row(title, table, labelled, taxonomy):
-    scores = score(table, labelled.labels, taxonomy)
+def asteroid_row(title, table, labelled, heads):
+    scores = score(table, labelled, heads)
     shares = " | ".join(f"{scores[key]:.1%}" for key in ("top1", "top3", "balanced", "complex"))
     print(f"| {title} | {len(table):,} | {shares} | {scores['ece']:.3f} | {scores['n_declined']} |")
 
@@ -230,7 +231,7 @@ def asteroids():
 
     def wrong(table):
         answered = table["class"] != ""
-        return 100 * np.mean((table["class"] != np.tile(smass.labels.text, DRAWS))[answered])
+        return 100 * np.mean((table["class"] != np.tile(smass.labels["class"], DRAWS))[answered])
 
     degradation(
         "degraded_asteroids",

@@ -23,11 +23,11 @@ def main():
     composites = load_named("iue", mk).train
     grid = {"name": "resample", "start": 1150, "stop": 3200, "step": 5, "max_gap": 100}
     batch = Pipeline(grid=grid, steps={}, min_coverage=1).on_grid(composites.spectra)
-    subtype = composites.labels.position
+    subtype = mk.read(composites.labels["class"]).position
     batch = redden(batch, -standard_ebv(batch, torch.from_numpy(subtype)))
     flux = (batch.flux / batch.mean(batch.flux)).clamp(min=FLOOR).numpy()
 
-    terms = sequence_terms(subtype, np.array([SUPERGIANT[x.split()[1]] for x in composites.labels.text]))
+    terms = sequence_terms(subtype, np.array([SUPERGIANT[x.split()[1]] for x in composites.labels["class"]]))
     penalty = np.diag(RIDGE * (sequence_terms(subtype, np.zeros(len(subtype))).sum(0) == 0))
     coefficients = np.linalg.solve(terms.T @ terms + penalty, terms.T @ np.log(flux))
     print(f"rms residual in ln flux: {np.std(terms @ coefficients - np.log(flux)):.3f}")

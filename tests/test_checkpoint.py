@@ -6,7 +6,8 @@ import torch
 from astropy.table import Table
 
 import spectaxon
-from spectaxon import SpectaxonError, checkpoint, shipped
+from spectaxon import SpectaxonError
+from spectaxon.classifier import checkpoint, shipped
 from spectaxon.data.simulated import simulated_atlas
 from spectaxon.storage import bundled
 
@@ -42,7 +43,7 @@ def test_a_checkpoint_that_cannot_be_used_says_why(change, message):
 
 def test_the_shipped_models_are_small_and_carry_their_credits_and_scores():
     assert shipped.names() == ["bus", "bus-rms", "demeo-rms", "gaia-dr3", "iue", "tholen-rms"]
-    assert sum(path.stat().st_size for path in bundled("checkpoints").iterdir()) <= 10**7
+    assert sum(path.stat().st_size for path in bundled("checkpoints").glob("*.ckpt")) <= 10**7
     for name in shipped.names():
         contents = torch.load(bundled("checkpoints") / f"{name}.ckpt", weights_only=True)
         card = contents["card"]

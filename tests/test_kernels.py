@@ -7,9 +7,10 @@ from itertools import pairwise
 import pytest
 import torch
 
+from spectaxon.data.order import shuffled
 from spectaxon.training.kernels import cpu
 from spectaxon.training.kernels.rule import CompiledRule, find_kernel
-from spectaxon.training.schedule import ramp, shuffled
+from spectaxon.training.schedule import ramp
 
 TOPOLOGIES = [[30], [60], [120], [30, 30], [60, 60], [120, 120]]
 

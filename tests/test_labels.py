@@ -1,13 +1,11 @@
-"""Labels, labels files, and the scores against them."""
+"""Labels and labels files."""
 
 from pathlib import Path
 
 import numpy as np
 import pytest
-from astropy.table import Table
 
 from spectaxon import SpectaxonError
-from spectaxon.evaluation.metrics import calibration_error, score
 from spectaxon.reading.labels import read_entries
 from spectaxon.training.config import compose
 
@@ -40,23 +38,23 @@ def test_albedo_splits_x_only():
     assert classes.tolist() == list("PMEXS")
 
 
-def test_scores_of_ordered_classes():
-    table = Table({"class": ["O9", "B0", "B5", ""], "class_2": ["B0", "O9", "B3", ""]})
-    table["subtype"], table["subtype_err"] = [9, 10, 15, np.nan], [1, 1, 1, np.nan]
-    scores = score(table, MK.read(["O9.5", "O9.5", "B3", "A0"]), MK)
-    assert (scores["n_test"], scores["n_declined"], scores["top1"], scores["top3"]) == (4, 1, 0.5, 0.75)
-    assert scores["bias"] == pytest.approx(2 / 3)
-    assert scores["sigma"] == pytest.approx(np.std([-0.5, 0.5, 2]))
-    assert scores["covered"] == pytest.approx(2 / 3)
+def test_a_list_of_mk_types_need_not_start_at_o0_or_be_complete():
+    taxonomy = compose("taxonomy.classes=[B0,B5,A5]").taxonomy.build()
+    position = taxonomy.read(["B0V", "B2.5", "A0"]).position
+    assert position.tolist() == [0, 0.5, 1.5] and taxonomy.value_at(position).tolist() == [10, 12.5, 20]
 
 
-def test_scores_of_unordered_classes():
-    table = Table({"class": list("CCCFM"), "probability": [0.9] * 5})
-    scores = score(table, THOLEN.read(["C", "C", "S", "B", "P"]), THOLEN)
-    assert (scores["top1"], scores["balanced"], scores["complex"]) == (0.6, 0.5, 0.8)
-    assert calibration_error(np.array([0.95, 0.95, 0.25, 0.25]), np.array([1, 0, 0, 0])) == pytest.approx(
-        0.35
-    )
+def test_numbers_are_read_however_they_are_spelled_and_gaps_stay_gaps():
+    Path("labels.csv").write_text("File;Teff;Lines\na;5770,5;none\nb;;weak\nc;-999;n/a\nd;NaN;\ne;1,2e4;-\n")
+    entries = read_entries(Path("labels.csv"), {"teff": None, "lines": None})
+    assert [entry.labels["teff"] for entry in entries] == ["5770.5", "", "", "", "12000"]
+    assert [entry.labels["lines"] for entry in entries] == ["none", "weak", "", "", ""]
+
+
+def test_a_slip_among_numbers_does_not_turn_them_into_classes():
+    Path("labels.csv").write_text("file,teff\na,5770\nb,6000K\nc,7000\n")
+    with pytest.raises(SpectaxonError, match="line 3: '6000K' is not a number"):
+        read_entries(Path("labels.csv"), {"teff": None})
 
 
 @pytest.mark.parametrize(
@@ -70,8 +68,8 @@ def test_scores_of_unordered_classes():
 )
 def test_labels_files_as_people_save_them(contents):
     Path("labels.csv").write_bytes(contents)
-    (entry,) = read_entries(Path("labels.csv"), MK)
-    assert (entry.file.name, entry.label, entry.name) == ("é 1.txt", "B3V", "β")
+    (entry,) = read_entries(Path("labels.csv"), {"class": MK})
+    assert (entry.file.name, entry.labels["class"], entry.name) == ("é 1.txt", "B3V", "β")
 
 
 @pytest.mark.parametrize(
@@ -79,7 +77,8 @@ def test_labels_files_as_people_save_them(contents):
     [
         ("file,type\na,B3\n", "'file' and 'class'"),
         ("file,class\na,B3\nb,blue\n", "line 3: the label 'blue'"),
-        ("file,class\na,\n", "line 2"),
+        ("file,class\na,\n", "no labels"),
+        ("file,class\n,B3\n", "line 2"),
         ("file,class,split\na,B3,maybe\n", "train or test"),
         ("file,class\n", "no rows"),
     ],
@@ -87,4 +86,4 @@ def test_labels_files_as_people_save_them(contents):
 def test_a_bad_labels_file_is_refused_with_the_cause(contents, message):
     Path("labels.csv").write_text(contents)
     with pytest.raises(SpectaxonError, match=message):
-        read_entries(Path("labels.csv"), MK)
+        read_entries(Path("labels.csv"), {"class": MK})

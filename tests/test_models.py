@@ -4,8 +4,11 @@ import torch
 from scipy.optimize import minimize_scalar
 from scipy.stats import norm
 
-from spectaxon.models.mlp import MLP, gaussian_targets
+from spectaxon.models.heads.categorical import Categorical
+from spectaxon.models.heads.ordered import gaussian_targets
+from spectaxon.models.network import Network
 from spectaxon.models.template import TemplateClassifier, paper_probability
+from spectaxon.taxonomy import Taxonomy
 
 SCALES = ["fixed", "additive", "multiplicative"]
 
@@ -26,7 +29,7 @@ def test_delta_and_c_are_those_of_a_numerical_fit_over_the_shared_bands(scale):
     good, known = reflectances(4, 9, seed=2) > 0.96, reflectances(3, 9, seed=3) > 0.93
     output = TemplateClassifier(templates, scale=scale, known=known).predict(
         flux.masked_fill(~good, torch.nan), good
-    )
+    )["class"]
     for j, k in np.ndindex(4, 3):
         both = good[j] & known[k]
         rms = lambda c: float(residual(scale, templates[k, both], flux[j, both], c).square().mean().sqrt())  # noqa: B023, E731
@@ -99,18 +102,23 @@ def test_the_papers_p_is_the_two_sided_normal_tail():
     )
 
 
+def papers_network(members):
+    head = Categorical(name="class", taxonomy=Taxonomy(name="three", classes=list("abc")), outputs="sigmoid")
+    return Network(5, [head], backbone="paper", arguments={"hidden": [4]}, members=members)
+
+
 def test_the_network_has_no_biases_and_equation_5_is_half_the_sum():
-    mlp = MLP(5, 3, hidden=[4], members=2)
+    mlp = papers_network(2)
     flux, target = reflectances(6, 5).float(), torch.eye(3).repeat(2, 1)
-    first, second = (layer[1].detach().numpy() for layer in mlp.weights)
+    first, second = (layer[1].detach().numpy() for layer in mlp.parameters())
     output = 1 / (1 + np.exp(-(1 / (1 + np.exp(-flux.numpy() @ first))) @ second))
     expected = 0.5 * np.square(output - target.numpy()).sum(1)
-    np.testing.assert_allclose(mlp.loss(mlp(flux), target)[1].detach(), expected, rtol=1e-5)
+    np.testing.assert_allclose(mlp.loss(flux, flux > 0, {"class": target})[1].detach(), expected, rtol=1e-5)
     assert len(list(mlp.parameters())) == 2
 
 
 def test_a_member_does_not_depend_on_the_size_of_the_ensemble():
-    one, three = (MLP(5, 3, hidden=[4], members=n).weights[1] for n in (1, 3))
+    one, three = (papers_network(n).output.weight for n in (1, 3))
     assert torch.equal(one[0], three[0]) and not torch.equal(three[0], three[1])
 
 

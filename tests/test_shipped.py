@@ -48,10 +48,10 @@ def by_name(table):
 
 def test_the_stars_scores_and_error_bars(stars):
     table = load("iue").classify(stars.spectra)
-    scores, full = score(table, stars.labels, load("iue").taxonomy), np.array(table["coverage"] > 0.95)
+    scores, full = score(table, stars, load("iue").heads), np.array(table["coverage"] > 0.95)
     assert scores["n_declined"] <= 0.05 * 55 and 0.58 <= scores["covered"] <= 0.80
     assert scores["sigma"] == pytest.approx(load("iue").card.scores["sigma"], abs=1e-3)
-    miss = np.abs(table["subtype"] - stars.labels.position)
+    miss = np.abs(table["subtype"] - load("iue").main_head.label_values(stars.labels["class"]))
     assert (
         full.sum() == 21 and np.percentile(miss[full], 68) < 1.6 and np.nanpercentile(miss[~full], 68) <= 1.2
     )

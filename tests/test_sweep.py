@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+import yaml
 from astropy.table import Table
 
 from spectaxon.training.config import compose
@@ -65,7 +66,42 @@ def test_the_slurm_config_asks_for_a_gpu_only_when_training_needs_one(shell, acc
 def test_every_config_file_composes_into_valid_settings(group):
     from spectaxon.storage import bundled
 
-    required = {"files": ["data.train=a.csv"], "custom": ["taxonomy.classes=[a,b]"]}
+    required = {"files": ["data.train=a.csv"], "own": ["model._target_=spectaxon.models.cnn.CNN"]}
     names = [path.stem for path in (bundled("conf") / group).glob("*.yaml")]
-    configs = [compose(f"{group}={name}", *required.get(name, [])) for name in names]
+    common = ["preprocess=passbands"] if group == "bands" else []
+    configs = [compose(f"{group}={name}", *common, *required.get(name, [])) for name in names]
     assert len({config.model_dump_json() for config in configs}) == len(names) > 2
+
+
+def test_a_sweep_says_which_jobs_the_test_set_cannot_tell_from_the_best(cli):
+    sweep = ("model.hidden=[30]", "seed=0,1", "trainer.max_epochs=2,600", "hydra.sweep.dir=s")
+    outcome = cli("train", "-m", *sweep, "trainer.enable_progress_bar=false")
+    table = summary("s")
+    assert table["tied_with_best"].tolist() == ["no", "yes", "no", "yes"]
+    assert "cannot tell it from jobs" in outcome.out and Path("s/comparison.png").exists()
+    assert all(table["sigma_low"] < table["sigma"]) and all(table["sigma"] < table["sigma_high"])
+
+
+def test_jobs_that_were_scored_on_other_objects_are_not_compared(cli, demo):
+    rows = (
+        (demo / "stars/labels.csv").read_text().replace("simulated", f"{demo}/stars/simulated").splitlines()
+    )
+    Path("a.csv").write_text("\n".join(rows[:9]))
+    Path("b.csv").write_text("\n".join(rows[:1] + rows[9:]))
+    outcome = cli("train", "-m", "model=template", "data=files", "data.train=a.csv,b.csv")
+    assert outcome.status == 0 and "cannot be compared" in outcome.out
+
+
+def test_optuna_searches_by_the_validation_error(cli):
+    pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
+    search = ("hydra/sweeper=optuna", "hydra.sweeper.n_trials=4", "model.learning_rate=interval(0.01,0.5)")
+    outcome = cli("train", "-m", *search, "model.hidden=[30]", *QUICK, "hydra.sweep.dir=s")
+    assert outcome.status == 0, outcome.err
+    best, table = yaml.safe_load(Path("s/optimization_results.yaml").read_text()), summary("s")
+    row = table[table["validation_error"].argmin()]
+    assert best["best_value"] == pytest.approx(row["validation_error"]) != pytest.approx(row["sigma"])
+    assert best["best_params"]["model.learning_rate"] == pytest.approx(row["model.learning_rate"])
+
+
+def test_a_sweep_is_not_given_a_single_runs_folder(cli):
+    assert cli("train", "experiment=iue_sweep", "hydra.run.dir=a").refused("no effect", "hydra.sweep.dir")

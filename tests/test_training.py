@@ -1,5 +1,4 @@
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -12,15 +11,10 @@ import pytest
 import torch
 from astropy.table import Table
 from helpers import metrics, tensors
-from lightning.pytorch.callbacks import ModelCheckpoint
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.plugins.hparams import metadata
 
 import spectaxon
-from spectaxon.training.build import build
-from spectaxon.training.config import compose
-from spectaxon.training.modules import MLPModule
-from spectaxon.training.run import load_dataset
 
 SMALL = ("model.hidden=[30,30]", "model.ramp_epochs=4")
 TINY_RECIPE = ("recipe=stars", "model.hidden=[16]", "model.members=2", "augment.copies=2")
@@ -73,7 +67,7 @@ def test_seed_zero_is_a_seed(train):
         for name, seed in zip("abc", (0, 0, 1), strict=True)
     )
     assert_same_weights(first, again)
-    assert not torch.equal(tensors(first)["model.weights.0"], tensors(other)["model.weights.0"])
+    assert not torch.equal(tensors(first)["model.output.weight"], tensors(other)["model.output.weight"])
 
 
 @pytest.mark.parametrize(
@@ -123,33 +117,12 @@ def test_a_stopped_run_leaves_a_checkpoint_that_resumes_to_the_same_weights(trai
     assert_same_weights(train("resumed", f"resume={path}", epochs), train("whole", *settings, epochs))
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
-def test_a_users_own_trainer_counts_true_epochs_and_writes_periodic_checkpoints():
-    config = compose(*SMALL)
-    classifier, data = build(config, load_dataset(config), torch.device("cpu"))
-    keep = ModelCheckpoint(
-        ".",
-        "{epoch}",
-        every_n_epochs=30,
-        save_top_k=-1,
-        auto_insert_metric_name=False,
-        save_on_train_epoch_end=True,
-    )
-    trainer = L.Trainer(
-        accelerator="cpu", max_epochs=100, check_val_every_n_epoch=50, callbacks=[keep], logger=False
-    )
-    trainer.fit(MLPModule(classifier, config.model, config.seed), data)
-    assert trainer.current_epoch == 100
-    assert sorted(path.stem for path in Path().glob("*.ckpt")) == ["29", "59", "89"]
-    assert spectaxon.load("59.ckpt").model.widths == [744, 30, 30, 51]
-
-
 def test_a_run_takes_one_device_on_a_host_with_many(train, monkeypatch):
     seen, original = [], L.Trainer.fit
     monkeypatch.setattr(
         L.Trainer, "fit", lambda self, *a, **k: (seen.append(self.world_size), original(self, *a, **k))
     )
-    for name, value in {"SLURM_NTASKS": "4", "SLURM_JOB_NAME": "sweep"}.items():
+    for name, value in {"SLURM_NTASKS": "4", "SLURM_PROCID": "1", "SLURM_JOB_NAME": "sweep"}.items():
         monkeypatch.setenv(name, value)
     train("a", *SMALL, "trainer.max_epochs=1", "trainer.accelerator=auto")
     assert seen == [1]
@@ -190,6 +163,35 @@ def test_a_cache_that_cannot_be_written_does_not_stop_training(shell):
         (["resume=absent.ckpt"], ["absent.ckpt"]),
         ([*TINY_RECIPE, "model.optimizer=sgd", "model.learning_rate=1e30"], ["diverged", "learning_rate"]),
         (["model.learning_rate=1e300"], ["diverged"]),
+        (["+data.train=mine.csv"], ["data.train has no effect", "data=files"]),
+        (["bands=c1b"], ["bands has no effect"]),
+        (["model=template", "model.learning_rate=0.1"], ["no effect", "model=refined"]),
+        (["taxonomy=custom", "model.target_width=2"], ["no effect", "without an order"]),
+        (["launcher=joblib"], ["no effect", "-m"]),
+        (["freeze=backbone"], ["no effect", "init="]),
+        (["init=iue", "model.hidden=[5]"], ["model.hidden has no effect"]),
+        (["+heads.teff.kind=numeric"], ["heads.teff has no effect"]),
+        (["+model.dropout=0.1"], ["model.dropout", "no such setting"]),
+        (["init=absent.ckpt"], ["absent.ckpt"]),
+        (["init=bus-rms", "model=cnn"], ["holds templates", "model=refined"]),
+        (["targets=[teff]"], ["no labels for the target teff"]),
+        (["targets=[flags]"], ["'flags'", "rename"]),
+        (["model._target_=no.such.Net"], ["cannot import 'no.such.Net'"]),
+        (["model._target_=torch.nn.Linear"], ["backbone Linear", "n_inputs"]),
+        (["model=cnn", "model.kernel_size=4"], ["odd kernel_size"]),
+        (["trainer.gradient_clip_val=1"], ["++"]),
+        (["++trainer.colour=red"], ["trainer.colour", "no such argument"]),
+        (["++trainer.precision=12"], ["precision", "12"]),
+        (["++trainer.max_steps=-5"], ["max_steps"]),
+        (["++trainer.limit_train_batches=0.0001"], ["limit_train_batches"]),
+        (["+callbacks.mine._target_=torch.nn.ReLU"], ["callbacks.mine", "not a Lightning Callback"]),
+        (
+            ["+callbacks.mine._target_=lightning.pytorch.callbacks.EarlyStopping"],
+            ["callbacks.mine", "monitor"],
+        ),
+        (["callbacks=early_stopping", "callbacks.early_stopping.monitor=error/test"], ["test set"]),
+        (["callbacks=early_stopping", "data.validation=0"], ["nothing to choose by"]),
+        (["data.validation=0.999"], ["too few"]),
     ],
     ids=lambda value: value[-1],
 )
@@ -248,14 +250,6 @@ def test_the_stellar_recipe_takes_unordered_classes(train, demo):
     own = ("data=files", "data.train=labels.csv", "taxonomy=custom", "taxonomy.classes=[hot,cool]")
     folder = train("run", *own, "recipe=stars", "model.members=1", "model.decay_epochs=15")
     assert metrics(folder)["balanced"] > 0.75
-
-
-def test_an_object_in_both_sets_is_refused(cli, demo):
-    shutil.copytree(demo / "stars", "stars")
-    Path("stars/test.csv").write_text("file,class,name\nsimulated_B0.csv,B0,another name\n")
-    assert cli("train", "data=files", "data.train=stars/labels.csv", "data.test=stars/test.csv").refused(
-        "both"
-    )
 
 
 def test_a_user_defines_a_photometric_system_in_a_file(train, demo):

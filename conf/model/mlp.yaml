@@ -1,5 +1,6 @@
 # The network of Vieira & Ponz 1995.
 name: mlp
+_target_: null  # your own backbone's class, in place of ours
 design: paper  # sigmoid, no biases, squared error; the recipes use softmax
 hidden: [120, 120]
 members: 1  # seeds trained at once

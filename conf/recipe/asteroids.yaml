@@ -5,8 +5,6 @@ defaults:
   - override /preprocess: visible_binned
   - override /taxonomy: bus
 
-trainer:
-  max_epochs: ${model.decay_epochs}
 model:
   decay_epochs: 250
   calibrate: true

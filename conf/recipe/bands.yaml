@@ -4,8 +4,6 @@ defaults:
   - override /model: robust
   - override /preprocess: passbands
 
-trainer:
-  max_epochs: ${model.decay_epochs}
 model:
   decay_epochs: 200
   calibrate: true

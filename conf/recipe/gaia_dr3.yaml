@@ -5,8 +5,6 @@ defaults:
   - override /preprocess: gaia_dr3
   - override /taxonomy: bus
 
-trainer:
-  max_epochs: ${model.decay_epochs}
 model:
   members: 4
   decay_epochs: 100

@@ -4,8 +4,6 @@ defaults:
   - override /model: robust
   - override /preprocess: iue_binned
 
-trainer:
-  max_epochs: ${model.decay_epochs}
 model:
   target_width: 1.0
 preprocess:

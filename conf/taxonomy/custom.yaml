@@ -1,6 +1,7 @@
-# Your own classes: taxonomy=custom 'taxonomy.classes=[dwarf,giant]'
+# Your own classes.
 defaults:
   - override /preprocess@_global_.preprocess: plain
 
 name: custom
-classes: ???
+classes: null  # those in the labels, unless you list them
+ordered: false  # true: they lie along a scale, in the order listed

@@ -1,6 +1,7 @@
 # MK temperature types, numbered in order from O0 = 0. Luminosity classes in labels are ignored.
 name: MK
 notation: mk
+always_shown: [ebv]
 classes: [
   O0, O1, O2, O3, O4, O5, O6, O7, O8, O9,
   B0, B1, B2, B3, B4, B5, B6, B7, B8, B9,

@@ -7,20 +7,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from spectaxon.classifier.choice import classify
+    from spectaxon.classifier.shipped import load
     from spectaxon.errors import SpectaxonError
     from spectaxon.reading.stream import read
-    from spectaxon.shipped import classify, load
     from spectaxon.spectrum import Spectra
+    from spectaxon.training.run import train
 
-__all__ = ["SpectaxonError", "Spectra", "classify", "load", "read"]
+__all__ = ["SpectaxonError", "Spectra", "classify", "load", "read", "train"]
 
 # Imported on first use, so that `spectaxon --help` does not wait for torch.
 _MODULES = {
     "SpectaxonError": "errors",
     "Spectra": "spectrum",
-    "classify": "shipped",
-    "load": "shipped",
+    "classify": "classifier.choice",
+    "load": "classifier.shipped",
     "read": "reading.stream",
+    "train": "training.run",
 }
 
 

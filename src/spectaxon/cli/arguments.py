@@ -4,7 +4,10 @@ from argparse import SUPPRESS, Action, ArgumentParser, RawDescriptionHelpFormatt
 from pathlib import Path
 from typing import NoReturn
 
-MODELS = "iue, bus, gaia-dr3, bus-rms, tholen-rms, demeo-rms, or a run's model.ckpt"
+from spectaxon.storage import bundled
+
+SHIPPED = sorted(path.stem for path in bundled("checkpoints").glob("*.ckpt"))
+MODELS = f"{', '.join(SHIPPED)}, or a run's model.ckpt"
 
 OVERVIEW = """examples:
   spectaxon examples demo && spectaxon classify demo
@@ -17,15 +20,21 @@ TRAIN = """examples:
   spectaxon train experiment=gaia_bus                the asteroid paper; also gaia_tholen
   spectaxon train data=files data.train=mine.csv recipe=stars
   spectaxon train 'model.hidden=[60,60]' model.members=8 trainer.accelerator=cuda
+  spectaxon train data=files data.train=mine.csv 'targets=[class,teff]' model=cnn
+  spectaxon train init=iue freeze=backbone data=files data.train=mine.csv
+  spectaxon train data.validation=0.2 callbacks=early_stopping ++trainer.gradient_clip_val=1
+  spectaxon train -m hydra/sweeper=optuna 'model.learning_rate=interval(0.01,0.5)'
   spectaxon train trainer.max_epochs=4000 resume=outputs/RUN/model.ckpt
   spectaxon train --cfg job                          every setting, with its value
 
 groups:
   data        simulated, iue, files, smass2, ecas, demeo2009, gaia_dr3
-  model       mlp, template, refined
+  model       mlp, template, refined, robust, cnn, own, finetune
   recipe      stars, asteroids, bands, gaia_dr3
   taxonomy    mk, bus, tholen, demeo, custom
   bands       c1b, c1m, cropped_c1m, ecas, smass, demeo
+  callbacks   early_stopping
+  logger      tensorboard, csv, none
   launcher    joblib, slurm, slurm_local"""
 
 CLASSIFY = """examples:
@@ -36,11 +45,15 @@ The exit status is 1 if a file could not be read, and 0 if objects were only dec
 
 
 class Parser(ArgumentParser):
+    """Reports a mistake in one line."""
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see `{self.prog} --help`)\n")
 
 
 class Version(Action):
+    """Looks the version up only when it is asked for."""
+
     def __call__(self, parser: ArgumentParser, *_: object) -> None:  # type: ignore[override]
         from importlib.metadata import version
 
@@ -49,6 +62,7 @@ class Version(Action):
 
 
 def parser() -> ArgumentParser:
+    """Of every command. `train` has one only for its help, since Hydra reads its words."""
     about = "Classify stellar ultraviolet spectra and asteroid reflectances, or train your own models."
     top = Parser(
         prog="spectaxon", description=about, epilog=OVERVIEW, formatter_class=RawDescriptionHelpFormatter
@@ -79,7 +93,10 @@ def parser() -> ArgumentParser:
         "example:\n  spectaxon evaluate labels.csv --model iue",
     )
     evaluate.add_argument(
-        "labels", type=Path, metavar="LABELS.csv", help="columns file and class; optionally name and split"
+        "labels",
+        type=Path,
+        metavar="LABELS.csv",
+        help="columns file and class, or the model's other targets; optionally name and split",
     )
     evaluate.add_argument("--model", required=True, help=MODELS)
     evaluate.add_argument("--json", action="store_true", help="print only the scores, as JSON")
@@ -97,6 +114,7 @@ def parser() -> ArgumentParser:
         each.add_argument(
             "--flux-unit", default="", metavar="UNIT", help="flam, Jy, ABmag...; beats the files'"
         )
+        each.add_argument("--backbone", metavar="CLASS", help="your own network's class, such as my.Net")
         each.add_argument("--device", default="cpu", help="cpu (default) or cuda")
 
     train = command("train", "train a model, or sweep over settings", TRAIN)

@@ -1,16 +1,21 @@
+"""`spectaxon classify`."""
+
 import logging
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from spectaxon import shipped
-from spectaxon.classifier import Classifier
+from spectaxon.classifier import shipped
+from spectaxon.classifier.choice import assign, columns_with_model
+from spectaxon.classifier.classifier import Classifier
+from spectaxon.classifier.results import to_table
 from spectaxon.cli.display import show
+from spectaxon.errors import SpectaxonError
 from spectaxon.io.columns import UnitOverrides
 from spectaxon.io.writing import check_output, write_table
+from spectaxon.models.heads.head import ResultColumns
 from spectaxon.reading.folders import find_files
 from spectaxon.reading.stream import progress, stream
-from spectaxon.results import Columns, to_table
 from spectaxon.spectrum import Spectra
 
 log = logging.getLogger(__name__)
@@ -21,6 +26,7 @@ MAX_PLOTS = 2000
 def classify(
     paths: list[Path],
     model: str | None,
+    backbone: str | None,
     output: Path | None,
     plot: Path | None,
     merge: bool,
@@ -29,21 +35,24 @@ def classify(
     flux_unit: str,
     device: str,
 ) -> int:
+    """Prints, and perhaps writes and plots, the result table of `paths`. Returns the exit status."""
     shipped.check_device(device)
-    stated, files = UnitOverrides(wavelength_unit, flux_unit), find_files(paths)
+    if backbone and not model:
+        raise SpectaxonError("--backbone has no effect without --model: name the checkpoint that needs it")
+    units, files = UnitOverrides(wavelength_unit, flux_unit), find_files(paths)
     if output:
         check_output(output, files)
     if plot:
         plot.mkdir(parents=True, exist_ok=True)
     models = cache(partial(shipped.load, device=device))
-    chosen = models(model) if model else None
+    chosen = shipped.load(model, device=device, backbone=backbone) if model else None
 
-    parts: list[Columns] = []
+    parts: list[ResultColumns] = []
     rows = failures = 0
-    for batch in stream(files, stated, merge=merge):
+    for batch in stream(files, units, merge=merge):
         failures += int((batch.problem != "").sum())
-        for classifier, spectra in [(chosen, batch)] if chosen else shipped.assign(batch, models):
-            parts += shipped.tabulate(classifier, spectra, all_classes=all_classes)
+        for classifier, spectra in [(chosen, batch)] if chosen else assign(batch, models):
+            parts += columns_with_model(classifier, spectra, all_classes=all_classes)
             if plot and classifier and rows < MAX_PLOTS:
                 _plot(classifier, spectra[: MAX_PLOTS - rows], plot, rows)
             rows += len(spectra)

@@ -5,43 +5,35 @@ from pathlib import Path
 import numpy as np
 from astropy.table import Table
 
+from spectaxon.classifier.results import is_answered
 from spectaxon.evaluation.report import render
 
 ROWS_WITH_OUTPUT = 40  # with the whole table in a file, the terminal shows its start
 ROWS_WITHOUT = 2000
 FORMATS = {"probability": ".2f", "subtype": ".1f", "subtype_err": ".1f", "ebv": "z.2f", "coverage": ".0%"}
-SHOWN = (
-    "name",
-    "label",
-    "class",
-    "probability",
-    "class_2",
-    "class_3",
-    "subtype",
-    "subtype_err",
-    "ebv",
-    "ranking",
-    "coverage",
-    "model",
-    "flags",
-)
+ONLY_IN_FILES = ("file", "delta", "c", "p")
+PER_CLASS = ("probability_", "delta_", "p_")
 
 
 def show(table: Table, output: Path | None) -> None:
+    """Prints the main columns of the table's first rows, and how many objects got an answer."""
     most = ROWS_WITH_OUTPUT if output else ROWS_WITHOUT
-    head = table[:most][[name for name in SHOWN if name in table.colnames]]
+    head = table[:most][[name for name in table.colnames if _is_shown(name)]]
     for name in FORMATS.keys() & set(head.colnames):
         head[name].format = FORMATS[name]
     print(render("", head))
     if len(table) > most:
-        print(f"... and {len(table) - most:,} more" + ("" if output else ": give -o FILE for all of them"))
-    reasons, counts = np.unique(
-        np.asarray(table["flags"])[np.asarray(table["class"]) == ""], return_counts=True
-    )
-    print(
-        f"\n{len(table) - counts.sum():,} of {len(table):,} objects classified."
-        + (f" Wrote {output}." if output else "")
-    )
-    if len(table) > most and len(counts):
+        advice = "" if output else ": give -o FILE for all of them"
+        print(f"... and {len(table) - most:,} more{advice}")
+
+    answered = is_answered(table)
+    written = f" Wrote {output}." if output else ""
+    print(f"\n{answered.sum():,} of {len(table):,} objects classified.{written}")
+    if len(table) > most and not answered.all():
+        reasons, counts = np.unique(np.asarray(table["flags"])[~answered], return_counts=True)
         order = np.argsort(-counts)[:10]
         print(render("Without a class", Table({"objects": counts[order], "reason": reasons[order]})))
+
+
+def _is_shown(name: str) -> bool:
+    return name not in ONLY_IN_FILES and not name.startswith(PER_CLASS) and "_probability_" not in name

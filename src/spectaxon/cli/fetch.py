@@ -1,3 +1,5 @@
+"""`spectaxon fetch`."""
+
 from astropy.table import Table
 
 from spectaxon.data import downloads
@@ -7,6 +9,7 @@ from spectaxon.evaluation.report import render
 
 
 def fetch(names: list[str], mirror: str | None) -> int:
+    """Downloads the data sets `names`, and lists what is here. Returns the exit status."""
     folder, sets = data_folder(), downloads.catalogue()
     if unknown := [name for name in names if name not in sets]:
         raise SpectaxonError(f"cannot fetch '{unknown[0]}': choose from {', '.join(sets)}")

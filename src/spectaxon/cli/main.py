@@ -1,3 +1,5 @@
+"""The entry point, and the one place where errors become a line of text."""
+
 import gc
 import io
 import logging
@@ -13,6 +15,7 @@ from spectaxon.errors import SpectaxonError, one_line
 
 
 def main() -> None:
+    """Runs the command line, and exits with its status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal has σ and Å
         sys.stdout.reconfigure(errors="replace")
     try:
@@ -32,7 +35,7 @@ def _import_quickly(name: str) -> ModuleType:
 
 
 def run(argv: list[str], load: Callable[[str], ModuleType] = import_module) -> int:
-    """Returns the exit status."""
+    """Runs the command in `argv`, whose module `load` imports. Returns the exit status."""
     options: dict[str, Any]
     if argv[:1] == ["train"] and not {"-h", "--help"} & set(argv):
         name, options = "train", {"argv": argv[1:]}  # these are Hydra's to parse

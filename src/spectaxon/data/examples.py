@@ -1,54 +1,104 @@
+"""Labelled spectra as tensors."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from spectaxon.models.heads.head import Head, gaps_like
+from spectaxon.models.heads.ordered import Ordered
 from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.pipeline import Pipeline
-from spectaxon.reading.labels import Labelled
+from spectaxon.reading.labelled import Labelled
+
+
+class Minibatch(NamedTuple):
+    """What the DataModule yields: `values, good, targets = batch`.
+
+    `values` and their mask `good` are [objects, inputs]. A target is class shares [objects, classes], all
+    zero without a label, or numbers [objects], NaN without one. Under the stellar paper's rule each member of
+    an ensemble has its own order, and so every tensor has a leading `members` axis.
+    """
+
+    values: Tensor
+    good: Tensor
+    targets: dict[str, Tensor]
+
+    def take(self, rows: Tensor | slice) -> Minibatch:
+        """Some of its objects."""
+        targets = {name: target[rows] for name, target in self.targets.items()}
+        return Minibatch(self.values[rows], self.good[rows], targets)
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Labelled spectra as tensors."""
+    """Spectra on the grid, before the preprocessing steps, with each target as its head encodes it."""
 
     batch: Batch
-    share: Tensor  # [objects, classes]: a label's weight on each class; all zero for an object of no class
-    ebv: Tensor  # NaN where unknown
+    targets: dict[str, Tensor]
+    heads: dict[str, Head]
 
     @classmethod
-    def on_grid(cls, labelled: Labelled, preprocess: Pipeline, *, ordered: bool) -> Examples:
-        batch, labels = preprocess.on_grid(labelled.spectra), labelled.labels
-        share = torch.from_numpy(labels.accepts).float()
-        if ordered:  # B0.2 is 0.8 of B0 and 0.2 of B1
-            share = (
-                1 - (torch.arange(share.shape[1]) - torch.from_numpy(labels.position)[:, None]).abs()
-            ).clamp(0)
-        share = (share / share.sum(1, keepdim=True)).float().to(batch.flux.device)
-        return cls(batch, share, torch.full_like(share[:, 0], torch.nan))
+    def on_grid(cls, labelled: Labelled, preprocess: Pipeline, heads: dict[str, Head]) -> Examples:
+        """On the pipeline's device. A head that `labelled` has no column for gets only gaps."""
+        targets = {}
+        for name, head in heads.items():
+            if name in labelled.labels:
+                targets[name] = head.encode(labelled.labels[name]).to(preprocess.device)
+            else:
+                targets[name] = torch.full((len(labelled),), torch.nan, device=preprocess.device)
+        return cls(preprocess.on_grid(labelled.spectra), targets, heads)
 
     @property
-    def position(self) -> Tensor:
-        return self.share @ torch.arange(
-            self.share.shape[1], device=self.share.device, dtype=self.share.dtype
-        )
+    def main_head(self) -> Head:
+        """That of the first target."""
+        return next(iter(self.heads.values()))
+
+    @property
+    def mk_number(self) -> Tensor:
+        """Each object's MK type, with O0 = 0, or NaN."""
+        for name, head in self.heads.items():
+            if isinstance(head, Ordered) and head.taxonomy.notation == "mk":
+                shares = self.targets[name]
+                return torch.where(shares.sum(1) > 0, head.value(shares), torch.nan)
+        return torch.full_like(self.batch.flux[:, 0], torch.nan)
 
     def __len__(self) -> int:
-        return len(self.share)
+        return len(self.batch)
 
     def __getitem__(self, rows: Tensor | slice) -> Examples:
-        return Examples(self.batch[rows], self.share[rows], self.ebv[rows])
+        targets = {name: target[rows] for name, target in self.targets.items()}
+        return Examples(self.batch[rows], targets, self.heads)
 
     def with_flux(self, flux: Tensor, good: Tensor | None = None) -> Examples:
+        """A copy with other values, and perhaps another mask."""
         return replace(self, batch=self.batch.with_flux(flux, good))
 
-    def join(self, other: Examples) -> Examples:
-        batch = Batch.concatenate([self.batch, other.batch])
-        return Examples(batch, torch.cat([self.share, other.share]), torch.cat([self.ebv, other.ebv]))
+    def with_target(self, name: str, target: Tensor) -> Examples:
+        """A copy with other labels for `name`, if that is one of its targets."""
+        return replace(self, targets=self.targets | {name: target}) if name in self.targets else self
 
-    def prepared(self, preprocess: Pipeline) -> Examples:
-        """The model's inputs, without the objects that the preprocessing declines."""
+    def unlabelled(self) -> Examples:
+        """A copy with only gaps for labels."""
+        return replace(self, targets={name: gaps_like(target) for name, target in self.targets.items()})
+
+    def join(self, *others: Examples) -> Examples:
+        """These examples, and then the `others`."""
+        parts = [self, *others]
+        targets = {name: torch.cat([part.targets[name] for part in parts]) for name in self.targets}
+        return Examples(Batch.concatenate([part.batch for part in parts]), targets, self.heads)
+
+    def prepared(self, preprocess: Pipeline) -> Minibatch:
+        """The model's inputs. What the preprocessing declines keeps its row, with no values and no labels."""
         batch = preprocess(self.batch)
-        return replace(self, batch=preprocess.inputs(batch).float())[batch.usable]
+        usable, inputs = batch.usable, preprocess.inputs(batch)
+        targets = {}
+        for name, target in self.targets.items():
+            targets[name] = torch.where(
+                usable[:, None] if target.ndim == 2 else usable, target, gaps_like(target)
+            )
+        good = inputs.good & usable[:, None]
+        return Minibatch(torch.where(good, inputs.flux.float(), 0.0), good, targets)

@@ -1,67 +1,82 @@
 """The DataModule."""
 
-from collections.abc import Callable
-
 import lightning as L
 import torch
-from torch.utils.data import DataLoader
 
-from spectaxon.data.augment import Augmentation
+from spectaxon.data.augment.augmentation import Augmentation
+from spectaxon.data.dataset import Dataset
 from spectaxon.data.examples import Examples
+from spectaxon.data.loaders import ScoringLoader, TrainingLoader
+from spectaxon.errors import SpectaxonError
+from spectaxon.models.heads.head import Head
 from spectaxon.preprocess.pipeline import Pipeline
-from spectaxon.reading.labels import Labelled
-
-
-class Epochs:
-    """The training examples of any epoch. They follow from its number, so a resumed run sees the same."""
-
-    def __init__(self, examples: Examples, preprocess: Pipeline, augment: Augmentation | None) -> None:
-        self.fixed = augment is None
-        self.draw: Callable[[int], Examples]
-        if augment is None:
-            prepared = examples.prepared(preprocess)
-            self.draw = lambda epoch: prepared
-        else:
-            self.draw = lambda epoch: augment(examples, epoch).prepared(preprocess)
+from spectaxon.reading.labelled import Labelled
 
 
 class SpectraDataModule(L.LightningDataModule):
-    """Applies a classifier's own preprocessing, on the device that it is on.
+    """Yields `Minibatch`es of a `dataset`, made by a classifier's own `preprocess` on its device.
 
-    The sets are small enough to stay there whole, so a loader has one item, which the module divides.
+    `heads` encode the labels. `batch_size` is each rank's, and `orders` is how many members of an ensemble
+    see the examples in an order of their own. Any LightningModule can take it: `n_inputs` and `heads` tell
+    the sizes.
     """
 
     def __init__(
         self,
-        train: Labelled,
-        test: Labelled | None,
+        dataset: Dataset,
         preprocess: Pipeline,
+        heads: dict[str, Head],
         *,
-        ordered: bool,
         augment: Augmentation | None = None,
+        batch_size: int = 1,
+        orders: int = 1,
+        seed: int = 0,
     ) -> None:
         super().__init__()
-        self.train, self.test, self.preprocess = train, test, preprocess
-        self.ordered, self.augment = ordered, augment
+        self.dataset, self.preprocess, self.heads, self.augment = dataset, preprocess, heads, augment
+        self.batch_size, self.orders, self.seed = batch_size, orders, seed
+        self._on_grid: dict[torch.device, Examples] = {}
 
-    def examples(self, labelled: Labelled) -> Examples:
-        return Examples.on_grid(labelled, self.preprocess, ordered=self.ordered)
+    @property
+    def n_inputs(self) -> int:
+        """The width of a batch's `values`."""
+        return self.preprocess.n_inputs
 
-    def epochs(self) -> Epochs:
-        examples = self.examples(self.train)
-        return Epochs(
-            self.augment.complete(examples) if self.augment else examples, self.preprocess, self.augment
+    def training_examples(self) -> Examples:
+        """The training objects on the grid, before any augmentation."""
+        device = self.preprocess.device
+        if device not in self._on_grid:
+            self._on_grid = {device: Examples.on_grid(self.dataset.train, self.preprocess, self.heads)}
+        return self._on_grid[device]
+
+    def train_dataloader(self) -> TrainingLoader:
+        """Shuffled, and augmented anew in each epoch."""
+        examples = self.training_examples()
+        return TrainingLoader(
+            self.augment.complete(examples) if self.augment else examples,
+            self.preprocess,
+            self.augment,
+            batch_size=self.batch_size,
+            orders=self.orders,
+            seed=self.seed,
+            trainer=self.trainer,
         )
 
-    def train_dataloader(self) -> DataLoader:
-        return _loader([self.epochs()])
+    def val_dataloader(self) -> ScoringLoader | list[ScoringLoader]:
+        """The validation objects, if any. It is never the test set, since a Trainer makes choices by it."""
+        return self._loader(self.dataset.validation) if self.dataset.validation else []
 
-    def val_dataloader(self) -> DataLoader:
-        return _loader([self.examples(self.test).prepared(self.preprocess)] if self.test else [])
+    def test_dataloader(self) -> ScoringLoader:
+        """The test objects."""
+        if not self.dataset.test:
+            raise SpectaxonError("this data set has no test objects: give data.test, or a split column")
+        return self._loader(self.dataset.test)
 
-    def transfer_batch_to_device(self, batch: object, device: torch.device, dataloader_idx: int) -> object:
-        return batch
+    def predict_dataloader(self) -> ScoringLoader:
+        """The test objects, or without any the training objects."""
+        return self._loader(self.dataset.test or self.dataset.train)
 
-
-def _loader(items: list) -> DataLoader:
-    return DataLoader(items, batch_size=None, collate_fn=lambda item: item)  # type: ignore[arg-type]
+    def _loader(self, labelled: Labelled) -> ScoringLoader:
+        return ScoringLoader(
+            Examples.on_grid(labelled, self.preprocess, self.heads).prepared(self.preprocess)
+        )

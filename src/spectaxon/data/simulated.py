@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from spectaxon.data.dataset import Dataset, stratified_folds
+from spectaxon.data.dataset import Dataset
 from spectaxon.errors import SpectaxonError
-from spectaxon.preprocess.reddening import seaton
-from spectaxon.reading.labels import Labelled
+from spectaxon.preprocess.reddening import seaton, transmission
+from spectaxon.reading.labelled import Labelled
 from spectaxon.spectrum import Spectra
-from spectaxon.taxonomy import Taxonomy
+from spectaxon.taxonomy import MK_LETTERS, Taxonomy
 
 SEQUENCE_FILE = Path(__file__).with_name("sequence.csv")
 CREDITS = "Simulated spectra, from a smooth model fitted to the composites of Pickles 1998 (PASP 110, 863)."
@@ -40,7 +40,7 @@ def simulate(subtype: np.ndarray, rng: np.random.Generator, scatter: float = 0.6
     log_flux = sequence_terms(subtype + scatter * rng.normal(size=count), supergiant) @ table[:, 1:].T
     flux = np.exp([np.interp(WAVELENGTH, table[:, 0], row) for row in log_flux])
     ebv = rng.exponential(np.interp(subtype, [5, 20, 35], [0.25, 0.06, 0.02])).clip(max=1)
-    flux *= 10 ** (-0.4 * ebv[:, None] * seaton(torch.from_numpy(WAVELENGTH)).numpy())
+    flux *= transmission(torch.from_numpy(ebv[:, None]), seaton(torch.from_numpy(WAVELENGTH))).numpy()
     flux *= 1 + 0.02 * rng.normal(size=(count, 1)) * (WAVELENGTH < 1950)  # the cameras' calibration
 
     # Each camera is exposed for its brightest part, and the long one is least sensitive at its blue end.
@@ -54,22 +54,23 @@ def simulate(subtype: np.ndarray, rng: np.random.Generator, scatter: float = 0.6
 
 
 def simulated_atlas(taxonomy: Taxonomy, seed: int) -> Dataset:
-    if not taxonomy.ordered:
+    """64 standards and 163 test stars, which follow from `seed`."""
+    if not taxonomy.knows("A0"):
         raise SpectaxonError(
             "data=simulated holds stars: choose other data, such as smass2, for this taxonomy"
         )
     rng = np.random.default_rng(seed)
 
     def stars(subtype: np.ndarray, role: str) -> Labelled:
-        labels = [f"{'OBAFG'[number // 10]}{number % 10}" for number in subtype]
+        labels = [f"{MK_LETTERS[number // 10]}{number % 10}" for number in subtype]
         names = [f"simulated {role} {row + 1}" for row in range(len(subtype))]
-        return Labelled(simulate(subtype, rng).with_(name=names, file="simulated"), taxonomy.read(labels))
+        return Labelled.distinct(simulate(subtype, rng).with_(name=names, file="simulated"), labels)
 
     # The standards reach both ends of the sequence, and no stretch of it lacks one.
     backbone = np.arange(HOTTEST, COOLEST + 1, 3)
     standards = stars(np.sort([*backbone, *_like_table_3(STANDARDS - len(backbone))]), "standard")
     test = stars(_like_table_3(TEST_STARS), "star")
-    return Dataset(standards, test, stratified_folds(standards), CREDITS, simulated=True)
+    return Dataset(train=standards, test=test, credits=CREDITS, simulated=True)
 
 
 def _like_table_3(count: int) -> np.ndarray:

@@ -1,4 +1,7 @@
-"""The asteroid surveys, read from their publishers' own files."""
+"""The asteroid surveys, read from their publishers' own files.
+
+Each survey takes the data folder and a taxonomy, and returns the asteroids whose class is in it.
+"""
 
 import re
 import tarfile
@@ -10,9 +13,8 @@ import numpy as np
 
 from spectaxon.data.dataset import FOLDS, Dataset
 from spectaxon.errors import SpectaxonError
-from spectaxon.instruments.ecas import BANDS as ECAS_BANDS
-from spectaxon.instruments.ecas import reflectance_from_colours
-from spectaxon.reading.labels import Labelled
+from spectaxon.instruments import ecas as ecas_instrument
+from spectaxon.reading.labelled import Labelled
 from spectaxon.reading.stream import read
 from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Taxonomy
@@ -27,9 +29,9 @@ def smass2(folder: Path, taxonomy: Taxonomy) -> Dataset:
     path, found = folder / "smass2" / "smass2data.tar.gz", {}
     with tarfile.open(path) as archive:
         for member in archive:
-            if (match := re.search(r"/a(\d{6})\.\[2\]$", member.name)) and (
-                file := archive.extractfile(member)
-            ):
+            match = re.search(r"/a(\d{6})\.\[2\]$", member.name)
+            file = archive.extractfile(member) if match else None
+            if match and file:
                 found[int(match[1])] = np.loadtxt(BytesIO(file.read()))
     numbers = sorted(found)
     wavelength, flux, error = np.concatenate([found[number] for number in numbers]).T
@@ -53,11 +55,13 @@ def ecas(folder: Path, taxonomy: Taxonomy) -> Dataset:
     classes = read_tholen_classes(folder / "taxonomy" / "taxonomy10.tab")
     albedos = read_albedos(folder / "ecas" / "albedos.tab")
     numbers, names, colours = read_colours(folder / "ecas" / "ecasmean.tab")
-    reflectance = reflectance_from_colours(colours)
+    reflectance = ecas_instrument.reflectance_from_colours(colours)
     complete = np.isfinite(reflectance).all(1)
     numbers = numbers[complete].tolist()
     albedo = [albedos.get(number, np.nan) for number in numbers]
-    spectra = Spectra.from_arrays(ECAS_BANDS, reflectance[complete], name=names[complete], albedo=albedo)
+    spectra = Spectra.from_arrays(
+        ecas_instrument.BANDS, reflectance[complete], name=names[complete], albedo=albedo
+    )
     credits = (
         "ECAS colours of Zellner, Tholen & Tedesco 1985 (Icarus 61, 355), with the classes of Tholen 1984, "
         "from NASA's Planetary Data System (Neese, ed., Asteroid Taxonomy)."
@@ -68,6 +72,7 @@ def ecas(folder: Path, taxonomy: Taxonomy) -> Dataset:
 
 
 def demeo2009(folder: Path, taxonomy: Taxonomy) -> Dataset:
+    """The splined spectra that define the Bus-DeMeo classes."""
     path = folder / "demeo2009" / "splined_spectra.csv"
     header, *rows = (line.split(",") for line in path.read_text("utf-8").splitlines() if line)
     numbers = [int(row[-2] or 0) for row in rows]
@@ -82,6 +87,7 @@ def demeo2009(folder: Path, taxonomy: Taxonomy) -> Dataset:
 
 
 def gaia_dr3(folder: Path, taxonomy: Taxonomy) -> Dataset:
+    """The asteroids of Gaia DR3 that Bus & Binzel classed."""
     _, classes = read_bus_classes(folder / "smass2" / "Bus.Taxonomy.txt")
     files = [folder / "gaia_dr3" / name for name in GAIA_FILES]
     for file in files:
@@ -106,24 +112,27 @@ def read_bus_classes(path: Path) -> tuple[dict[int, str], dict[int, str]]:
 
 
 def read_tholen_classes(path: Path) -> dict[int, str]:
+    """By number, from the PDS's table of taxonomies."""
     return {int(line[:7]): line[37:43].strip() for line in _lines(path) if int(line[:7])}
 
 
 def read_albedos(path: Path) -> dict[int, float]:
-    return {
-        int(line[:7]): float(line[38:43]) for line in _lines(path) if int(line[:7]) and line[38].isdigit()
-    }
+    """By number, from ECAS's table."""
+    albedos = {}
+    for line in _lines(path):
+        if int(line[:7]) and line[38].isdigit():
+            albedos[int(line[:7])] = float(line[38:43])
+    return albedos
 
 
 def read_colours(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    lines = _lines(path)
-    numbers = np.array([int(line[:6]) for line in lines])
-    names = np.array([f"{line[:6].strip()} {line[7:24].strip(' -')}".strip() for line in lines])
-    return (
-        numbers,
-        names,
-        np.array([[line[at : at + 6] for at in range(24, 101, 11)] for line in lines], float),
-    )
+    """The numbers, the names and the colours [asteroids, 7] in ECAS's table of means."""
+    numbers, names, colours = [], [], []
+    for line in _lines(path):
+        numbers.append(int(line[:6]))
+        names.append(f"{line[:6].strip()} {line[7:24].strip(' -')}".strip())
+        colours.append([float(line[start : start + 6]) for start in range(24, 101, 11)])
+    return np.array(numbers), np.array(names), np.array(colours)
 
 
 def _lines(path: Path) -> list[str]:
@@ -138,7 +147,7 @@ def _dataset(
         raise SpectaxonError(
             f"this data set's labels are not in the {taxonomy.name} taxonomy: leave `taxonomy` as it is"
         )
-    labelled = Labelled(spectra[rows].with_(kind="reflectance"), taxonomy.read(np.array(labels)[rows]))
+    labelled = Labelled.distinct(spectra[rows].with_(kind="reflectance"), np.array(labels)[rows])
     unlabelled = len(labels) - len(rows)
     notes = [f"Left out {unlabelled} asteroids that have no class."] if unlabelled else []
-    return Dataset(labelled, None, np.array(numbers)[rows] % FOLDS, credits, notes=notes)
+    return Dataset(train=labelled, folds=np.array(numbers)[rows] % FOLDS, credits=credits, notes=notes)

@@ -1,1 +1,1 @@
-"""Metrics, and the papers' tables and figures."""
+"""Scores with their intervals, reports and plots, for any classifier."""

@@ -1,104 +1,136 @@
-"""Scores of a result table against labels. Stars and asteroids share them."""
+"""Scores of a result table against labels, with bootstrap intervals."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from astropy.table import Table
 from torch import Tensor
 
-from spectaxon.classifier import Classifier
-from spectaxon.results import RANKS
-from spectaxon.taxonomy import Labels, Taxonomy
+from spectaxon.classifier.results import is_answered
+from spectaxon.models.heads.head import Head, Rows
+from spectaxon.reading.labelled import Labelled
 
 Scores = dict[str, Any]
 
-CALIBRATION_BINS = 10
+RESAMPLES = 2000
+COUNTS_AT_ONCE = 2**22
+INTERVAL = (0.025, 0.975)
+SPREAD_OF = ("top1", "sigma", "r")  # the scores that are given for an ensemble's members too
+SHOWN = {
+    "top1": ("top-1", ".1%"),
+    "top3": ("top-3", ".1%"),
+    "sigma": ("σ", ".2f"),
+    "bias": ("bias", "+.2f"),
+    "r": ("r", ".3f"),
+    "within68": ("68% within", ".2f"),
+    "balanced": ("balanced", ".1%"),
+    "complex": ("by complex", ".1%"),
+    "ece": ("calibration error", ".3f"),
+}
 
 
-def class_indices(table: Table, taxonomy: Taxonomy) -> np.ndarray:
-    """[objects, ranks]; -1 where an object got no class."""
-    names = np.stack(
-        [np.asarray(table[f"class{rank}"]) for rank in RANKS if f"class{rank}" in table.colnames], 1
-    )
-    distinct, inverse = np.unique(names, return_inverse=True)
-    return np.array([int(taxonomy.parse(name)[0]) if name else -1 for name in distinct])[inverse].reshape(
-        names.shape
-    )
+def score(table: Table, labelled: Labelled, heads: dict[str, Head]) -> Scores:
+    """The scores of every target that has labels, and under `intervals` their 95% intervals."""
+    return with_intervals(table, resampled_scores(table, labelled, heads))
 
 
-def hits(indices: np.ndarray, labels: Labels) -> np.ndarray:
-    return np.take_along_axis(labels.accepts, indices, 1) & (indices >= 0)
+def resampled_scores(table: Table, labelled: Labelled, heads: dict[str, Head]) -> dict[str, np.ndarray]:
+    """Each score on the objects as they are, and then on `RESAMPLES` resamples of them.
+
+    The same objects always get the same resamples, so two models' scores can be compared in pairs.
+    """
+    parts: dict[str, list[np.ndarray]] = {}
+    for counts in _resamples(labelled.group):
+        for name, texts in labelled.labels.items():
+            rows = texts != ""
+            if rows.any():
+                for key, values in heads[name].scores(table[rows], texts[rows], counts[:, rows]).items():
+                    parts.setdefault(heads[name].key(key), []).append(values)
+    return {key: np.concatenate(values) for key, values in parts.items()}
 
 
-def score(table: Table, labels: Labels, taxonomy: Taxonomy) -> Scores:
-    """An object without a class counts as wrong in the shares, and is left out of the other scores."""
-    indices = class_indices(table, taxonomy)
-    right, answered = hits(indices, labels), indices[:, 0] >= 0
-    scores: Scores = {"n_test": len(table), "n_declined": int((~answered).sum())}
-    scores |= {"top1": right[:, 0].mean(), "top3": right.any(1).mean()}
-    if taxonomy.ordered:
-        subtype, error = (np.asarray(table[key], float)[answered] for key in ("subtype", "subtype_err"))
-        scores |= subtype_scores(subtype, labels.position[answered])
-        scores["covered"] = _mean(np.abs(subtype - labels.position[answered]) <= error)
-    else:
-        complexes = taxonomy.complex_of
-        same_complex = (labels.accepts & (complexes == complexes[indices[:, :1]])).any(1) & answered
-        scores["balanced"] = np.mean([right[labels.index == i, 0].mean() for i in np.unique(labels.index)])
-        scores["complex"] = same_complex.mean()
-        scores["ece"] = calibration_error(np.asarray(table["probability"])[answered], right[answered, 0])
-    return _plain(scores)
+def with_intervals(table: Table, resampled: dict[str, np.ndarray]) -> Scores:
+    """What `resampled_scores` returned, as JSON and checkpoints hold it."""
+    scores: Scores = {"n_test": len(table), "n_declined": int((~is_answered(table)).sum())}
+    intervals = {}
+    for key, values in resampled.items():
+        scores[key] = _plain(values[0])
+        defined = values[1:][np.isfinite(values[1:])]
+        if scores[key] is not None and len(defined):
+            intervals[key] = np.quantile(defined, INTERVAL).tolist()
+    return scores | {"intervals": intervals}
 
 
-def subtype_scores(subtype: np.ndarray, label: np.ndarray) -> Scores:
-    if not len(subtype):
-        return dict.fromkeys(("sigma", "bias", "r", "within68"), np.nan)
-    miss = subtype - label
-    r = np.corrcoef(subtype, label)[0, 1] if subtype.std() and label.std() else np.nan
-    return {"sigma": miss.std(), "bias": miss.mean(), "r": r, "within68": np.percentile(np.abs(miss), 68)}
+def plain_scores(rows: Rows, texts: np.ndarray, head: Head) -> dict[str, float]:
+    """One target's scores without intervals, for `rows` that all have labels."""
+    scores = head.scores(rows, texts, np.ones((1, len(texts))))
+    return {key: float(values[0]) for key, values in scores.items()}
 
 
-def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
-    """The mean gap between stated probability and success, over equal bins of probability."""
-    bins = (confidence * CALIBRATION_BINS).astype(int).clip(max=CALIBRATION_BINS - 1)
-    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right)) if len(right) else np.nan
-
-
-def member_scores(members: Tensor, labels: Labels, classifier: Classifier) -> Scores:
-    """The mean and spread of the members' own scores, from probabilities [members, objects, classes]."""
-    each = {"top1": hits(members.argmax(-1).numpy().T, labels).mean(0)}
-    if classifier.taxonomy.ordered:
-        own = [subtype_scores(x, labels.position) for x in classifier.subtype(members)[0].double().numpy()]
-        each |= {key: np.array([scores[key] for scores in own]) for key in ("sigma", "r")}
+def member_scores(members: Tensor, texts: np.ndarray, head: Head) -> Scores:
+    """The mean and spread of the members' own scores, from their estimates [members, objects, values]."""
     scores: Scores = {"members": len(members)}
-    for key, values in each.items():
-        scores |= {f"{key}_mean": values.mean(), f"{key}_spread": values.std(ddof=min(len(values) - 1, 1))}
-    return _plain(scores)
+    rows = texts != ""
+    if len(members) == 1 or not rows.any():
+        return scores
+    each = []
+    for member in members[:, rows].split(1):
+        each.append(plain_scores(head.columns(member, np.full(rows.sum(), np.nan)), texts[rows], head))
+    for key in SPREAD_OF:
+        if key in each[0]:
+            values = np.array([own[key] for own in each])
+            scores[head.key(f"{key}_mean")] = _plain(values.mean())
+            scores[head.key(f"{key}_spread")] = _plain(values.std(ddof=1))
+    return scores
 
 
-def summary(scores: Scores) -> str:
-    parts = [f"top-1 {scores['top1']:.1%}", f"top-3 {scores['top3']:.1%}"]
-    formats = {
-        "sigma": "σ {:.2f}",
-        "bias": "bias {:+.2f}",
-        "r": "r {:.3f}",
-        "within68": "68% within {:.2f} subclasses",
-        "balanced": "balanced {:.1%}",
-        "complex": "by complex {:.1%}",
-        "ece": "calibration error {:.3f}",
-    }
-    parts += [text.format(scores[key]) for key, text in formats.items() if scores.get(key) is not None]
-    kind = "simulated " * scores.get("simulated", False) + "objects"
-    how = ", cross-validated" * scores.get("cross_validated", False)
-    declined = f", {scores['n_declined']} without a class" if scores["n_declined"] else ""
-    return f"{scores['n_test']} {kind}{how}{declined}: {', '.join(parts)}"
+def summary(scores: Scores, heads: dict[str, Head]) -> str:
+    """`scores` in words: a line for the first target, and one for each other that was scored."""
+    opening = (
+        f"{scores['n_test']} simulated objects" if scores.get("simulated") else f"{scores['n_test']} objects"
+    )
+    if scores.get("cross_validated"):
+        opening += ", cross-validated"
+    if scores["n_declined"]:
+        opening += f", {scores['n_declined']} without a class"
+    lines = []
+    for name, head in heads.items():
+        parts = []
+        for key, (title, _) in SHOWN.items():
+            if scores.get(head.key(key)) is not None:
+                parts.append(f"{title} {with_interval(scores, head, key)}")
+        if parts:
+            lines.append(", ".join(parts) if name == "class" else f"{name}: {', '.join(parts)}")
+    return f"{opening}: " + "\n  ".join(lines)
 
 
-def _mean(values: np.ndarray) -> float:
-    return float(values.mean()) if len(values) else np.nan
+def with_interval(scores: Scores, head: Head, key: str) -> str:
+    """One of a head's scores as text, such as `63.2% (60.6% to 65.8%)`."""
+    value, spec = scores.get(head.key(key)), SHOWN[key][1]
+    if value is None:
+        return ""
+    if head.classes_in() is None and spec.endswith(".2f"):  # in the label's unit, whatever its size
+        spec = spec.replace(".2f", ".4g")
+    interval = scores["intervals"].get(head.key(key))
+    return f"{value:{spec}} ({interval[0]:{spec}} to {interval[1]:{spec}})" if interval else f"{value:{spec}}"
 
 
-def _plain(scores: Scores) -> Scores:
-    """As JSON and checkpoints hold them."""
-    return {
-        key: x if isinstance(x, int) else float(x) if np.isfinite(x) else None for key, x in scores.items()
-    }
+def _resamples(groups: np.ndarray) -> Iterator[np.ndarray]:
+    """Counts [resamples, objects], first of the objects as they are.
+
+    Copies of an object are drawn together.
+    """
+    yield np.ones((1, len(groups)))
+    distinct, group_of = np.unique(groups, return_inverse=True)
+    size, rng = len(distinct), np.random.default_rng(0)
+    at_once = max(COUNTS_AT_ONCE // len(groups), 1)
+    for start in range(0, RESAMPLES, at_once):
+        number = min(at_once, RESAMPLES - start)
+        drawn = rng.integers(size, size=(number, size)) + size * np.arange(number)[:, None]
+        counts = np.bincount(drawn.ravel(), minlength=number * size).reshape(number, size)
+        yield counts[:, group_of].astype(float)
+
+
+def _plain(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None

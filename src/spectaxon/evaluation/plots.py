@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from matplotlib.axes import Axes
 
-from spectaxon.classifier import Classifier
+from spectaxon.classifier.classifier import Classifier
 from spectaxon.evaluation.report import figure
-from spectaxon.models.template import TemplateClassifier
+from spectaxon.models.heads.categorical import RANKS, Categorical
+from spectaxon.models.heads.head import ResultColumns
 from spectaxon.preprocess.batch import Batch
-from spectaxon.preprocess.reddening import seaton
-from spectaxon.results import RANKS, Columns
+from spectaxon.preprocess.reddening import seaton, transmission
 from spectaxon.spectrum import Spectra
 
 
@@ -22,75 +23,72 @@ def plot_path(folder: Path, row: int, name: str) -> Path:
 
 
 @torch.no_grad()
-def plot_object(classifier: Classifier, spectrum: Spectra, result: Columns, path: Path) -> None:
-    """`spectrum` is one object, and `result` its row."""
-    batch = classifier.prepare(spectrum)
+def plot_object(classifier: Classifier, spectrum: Spectra, result: ResultColumns, path: Path) -> None:
+    """Draws one object, whose row is `result`, into the file `path`."""
+    batch, head = classifier.prepare(spectrum), classifier.main_head
     axis, good = batch.wavelength.cpu().numpy(), batch.good[0].cpu().numpy()
     flux = np.where(good, batch.flux[0].cpu(), np.nan)
-    answered, stars = bool(result["class"][0]), classifier.taxonomy.ordered
-    shown = axis if stars else axis / 10
+    in_nm = classifier.card.domain.kind == "reflectance"
+    shown = axis / 10 if in_nm else axis
     with (
         warnings.catch_warnings(action="ignore"),  # of glyphs that the font lacks
-        figure(path, f"{spectrum.name[0]}: {_verdict(result)}", 2, size=(9, 6.5)) as (top, bottom),
+        figure(path, f"{spectrum.name[0]}: {_verdict(result, head.name)}", 2, size=(9, 6.5)) as (top, bottom),
     ):
-        top.plot(
-            *_broken(shown, flux),
-            "ko-" if len(axis) < 60 else "k-",
-            linewidth=1,
-            markersize=3,
-            label="observed",
-        )
-        for rank in (rank for rank in RANKS if answered and f"class{rank}" in result):
-            name = result[f"class{rank}"][0]
-            match = _fitted(classifier, batch, int(classifier.taxonomy.parse(name)[0]))
-            top.plot(
-                *_broken(shown, match),
-                linewidth=1,
-                alpha=0.8,
-                label=f"{name} ({result[f'probability{rank}'][0]:.0%})",
-            )
+        style = "ko-" if len(axis) < 60 else "k-"
+        top.plot(*_broken(shown, flux), style, linewidth=1, markersize=3, label="observed")
+        if isinstance(head, Categorical) and result[head.name][0]:
+            for rank in RANKS[: head.size]:
+                name = result[head.name + rank][0]
+                match = _fitted(classifier, batch, int(head.taxonomy.parse(name)[0]))
+                label = f"{name} ({result[head.key('probability') + rank][0]:.0%})"
+                top.plot(*_broken(shown, match), linewidth=1, alpha=0.8, label=label)
+            _probabilities(bottom, head, classifier(batch)[head.name][0].cpu().numpy())
+        else:
+            bottom.set_visible(False)
         if not good.all():
             half = np.diff(shown).min() / 2
             spans = [(a - half, b - a + 2 * half) for a, b in _runs(shown, ~good)]
             top.broken_barh(spans, (0, 1), transform=top.get_xaxis_transform(), color="0.88", label="masked")
-        top.set(xlabel=f"wavelength ({'Å' if stars else 'nm'})", ylabel="value, as the model sees it")
+        top.set(xlabel=f"wavelength ({'nm' if in_nm else 'Å'})", ylabel="value, as the model sees it")
         top.set_title(result["flags"][0], color="firebrick")
         if "magnitudes" in classifier.preprocess.options["steps"]:
             top.invert_yaxis()
         top.legend()
-        classes, step = classifier.taxonomy.classes, 5 if stars else 1
-        bottom.set_visible(answered)
-        if answered:
-            bottom.bar(range(len(classes)), classifier.predict(batch).probability[0].cpu())
-        bottom.set_xticks(range(0, len(classes), step), classes[::step])
-        bottom.set(ylabel="probability", xlim=(-1, len(classes)))
 
 
-def _verdict(result: Columns) -> str:
-    if not result["class"][0]:
-        return "no class"
-    if "subtype" not in result:
-        return str(result["class"][0])
-    ebv = f", E(B−V) {result['ebv'][0]:z.2f}" if np.isfinite(result["ebv"][0]) else ""
-    return f"{result['class'][0]} (subtype {result['subtype'][0]:.1f} ± {result['subtype_err'][0]:.1f}{ebv})"
+def _probabilities(axes: Axes, head: Categorical, probability: np.ndarray) -> None:
+    classes, step = head.taxonomy.classes, 5 if head.size > 30 else 1
+    axes.bar(range(len(classes)), probability)
+    axes.set_xticks(range(0, len(classes), step), classes[::step])
+    axes.set(ylabel="probability", xlim=(-1, len(classes)))
+
+
+def _verdict(result: ResultColumns, target: str) -> str:
+    answer = result[target][0]
+    if not isinstance(answer, str):
+        return f"{target} {answer:.4g}" if np.isfinite(answer) else "no answer"
+    if not answer or "subtype" not in result:
+        return answer or "no class"
+    details = f"subtype {result['subtype'][0]:.1f} ± {result['subtype_err'][0]:.1f}"
+    if "ebv" in result and np.isfinite(result["ebv"][0]):
+        details += f", E(B−V) {result['ebv'][0]:z.2f}"
+    return f"{answer} ({details})"
 
 
 def _fitted(classifier: Classifier, batch: Batch, index: int) -> np.ndarray:
     """A class's template or mean spectrum, brought to the object's level and reddening."""
-    model, means = classifier.model, classifier.prepared_prototypes()
-    curve = torch.where(means.good[index], means.flux[index], torch.nan)
-    if isinstance(model, TemplateClassifier) and (model.owners == index).sum() == 1:
-        curve = torch.where(means.good[index], model.templates[model.owners == index][0], torch.nan)
-    trials = curve[None]
-    if classifier.card.measures_ebv:
-        ebv = torch.linspace(-0.7, 2, 136, device=curve.device)[:, None]
-        trials = trials * 10 ** (-0.4 * ebv * seaton(batch.wavelength))
+    model, means = classifier.model, classifier.prototypes.prepared(classifier.preprocess)
+    own = model.class_curve(index)
+    trials = torch.where(means.good[index], means.flux[index] if own is None else own, torch.nan)[None]
+    if "ebv" in classifier.heads:
+        ebv = torch.linspace(-0.7, 2, 136, device=trials.device)[:, None]
+        trials = trials * transmission(ebv, seaton(batch.wavelength))
     both = batch.good & trials.isfinite()
-    x, y = torch.where(both, trials, 0), torch.where(both, batch.flux, 0)
-    if isinstance(model, TemplateClassifier) and model.scale == "additive":
-        return (trials + (y - x).sum() / both.sum())[0].cpu().numpy()
-    scale = (x * y).sum(1, keepdim=True) / (x * x).sum(1, keepdim=True)
-    return (scale * trials)[(scale * x - y).square().sum(1).argmin()].cpu().numpy()
+    curves, observed = torch.where(both, trials, 0), torch.where(both, batch.flux, 0)
+    if model.scale == "additive":
+        return (trials + (observed - curves).sum() / both.sum())[0].cpu().numpy()
+    scale = (curves * observed).sum(1, keepdim=True) / (curves * curves).sum(1, keepdim=True)
+    return (scale * trials)[(scale * curves - observed).square().sum(1).argmin()].cpu().numpy()
 
 
 def _broken(axis: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,58 +3,75 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from astropy.table import Table
+from tabulate import tabulate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 SIMULATED = "SIMULATED spectra: these are not results on real stars."
+STYLE: Any = {"text.parse_math": False, "font.size": 9, "legend.frameon": False, "axes.titlesize": 10}
+
+History = dict[str, list[tuple[int, float]]]  # a curve's name -> its epochs and values
 
 
 def render(title: str, table: Table) -> str:
-    """Plain text, with text on the left and numbers on the right."""
-    columns = []
+    """`table` as plain text under `title`, with text on the left and numbers on the right."""
+    columns, sides = {}, []
     for name in table.colnames:
         values = np.asarray(table[name])
-        cells = [name, *(_cell(value, table[name].format) for value in values.tolist())]
-        width = max(map(len, cells))
-        columns.append([x.ljust(width) if values.dtype.kind in "UO" else x.rjust(width) for x in cells])
-    header, *rows = ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
-    return "\n".join([f"\n{title}"] * bool(title) + [header, "-" * len(header), *rows])
+        columns[printable(name)] = [_cell(value, table[name].format) for value in values.tolist()]
+        sides.append("left" if values.dtype.kind in "UO" else "right")
+    text = tabulate(columns, "keys", disable_numparse=True, colalign=sides if len(table) else None)
+    return f"\n{title}\n{text}" if title else text
+
+
+def printable(text: str) -> str:
+    """`text` without the control characters that would drive a terminal."""
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
 def _cell(value: object, spec: str | None) -> str:
-    if isinstance(value, float):
-        whole = value.is_integer() and value > 1
-        return "" if np.isnan(value) else format(value, spec or (".0f" if whole else ".3f"))
-    # A control character in a name would drive the terminal.
-    return "".join(letter if letter.isprintable() else "?" for letter in str(value))
+    if not isinstance(value, float):
+        return printable(str(value))
+    if np.isnan(value):
+        return ""
+    if not spec:
+        spec = ".0f" if value.is_integer() and value > 1 else ".3f"
+    return format(value, spec)
 
 
 @contextmanager
 def figure(
-    path: Path, title: str, rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 4.4)
+    path: Path,
+    title: str,
+    rows: int = 1,
+    columns: int = 1,
+    size: tuple[float, float] = (7, 4.4),
+    left: float = 0.8,
 ) -> Iterator[list["Axes"]]:
-    """Margins are fixed: a layout engine would draw everything twice."""
+    """Yields the panels of a figure, and then saves it. `size` and the `left` margin are in inches.
+
+    Margins are fixed: a layout engine would draw everything twice.
+    """
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    with rc_context(
-        {"text.parse_math": False, "font.size": 9, "legend.frameon": False, "axes.titlesize": 10}
-    ):
-        (width, height), canvas = size, Figure(size, dpi=100)
-        margins = {
-            "left": 0.8 / width,
-            "right": 1 - 0.25 / width,
-            "bottom": 0.6 / height,
-            "top": 1 - 0.6 / height,
-        }
-        axes = canvas.subplots(
-            rows, columns, squeeze=False, gridspec_kw=margins | {"wspace": 0.25, "hspace": 0.3}
-        )
+    width, height = size
+    layout = {
+        "left": left / width,
+        "right": 1 - 0.25 / width,
+        "bottom": 0.6 / height,
+        "top": 1 - 0.6 / height,
+        "wspace": 0.25,
+        "hspace": 0.3,
+    }
+    with rc_context(STYLE):
+        canvas = Figure(size, dpi=100)
+        axes = canvas.subplots(rows, columns, squeeze=False, gridspec_kw=layout)
         canvas.suptitle(title, y=1 - 0.1 / height)
         yield list(axes.flat)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -62,34 +79,43 @@ def figure(
 
 
 class Report:
+    """Collects the lines of `report.txt` in `folder`. With `simulated`, it and each figure say so."""
+
     def __init__(self, folder: Path, *, simulated: bool) -> None:
         self.folder, self.simulated = folder, simulated
         self.lines = [SIMULATED] if simulated else []
 
     def say(self, *lines: str) -> None:
+        """Adds lines of text."""
         self.lines += lines
 
     def table(self, title: str, table: Table) -> None:
+        """Adds a table."""
         self.say(render(title, table))
 
     @contextmanager
     def figure(
-        self, name: str, title: str, columns: int = 1, size: tuple[float, float] = (7, 4.4)
+        self, name: str, title: str, columns: int = 1, size: tuple[float, float] = (7, 4.4), left: float = 0.8
     ) -> Iterator[list["Axes"]]:
-        with figure(
-            self.folder / f"{name}.png", title + " (simulated)" * self.simulated, 1, columns, size
-        ) as axes:
+        """Yields the panels of the figure `name`, and then saves it."""
+        if self.simulated:
+            title += " (simulated)"
+        with figure(self.folder / f"{name}.png", title, 1, columns, size, left) as axes:
             yield axes
 
-    def save(self) -> None:
-        (self.folder / "report.txt").write_text("\n".join(self.lines) + "\n", "utf-8")
+    def save(self) -> str:
+        """Writes the text, and returns it."""
+        text = "\n".join(self.lines)
+        (self.folder / "report.txt").write_text(text + "\n", "utf-8")
+        return text
 
 
-def error_curves(report: Report, history: dict[str, list[tuple[int, float]]], name: str) -> None:
+def error_curves(report: Report, history: History, name: str) -> None:
+    """Draws the figure `name`: the error on each set of objects, by epoch."""
     from matplotlib.ticker import LogFormatter
 
     with report.figure(name, "Error during training") as (axes,):
-        for part in ("train", "test"):
+        for part in ("train", "validation", "test"):
             if points := history.get(f"error/{part}"):
                 axes.plot(*np.transpose(points), "-" if len(points) > 1 else "o", label=part)
         axes.set(xlabel="epoch", ylabel="mean error per spectrum", yscale="log")

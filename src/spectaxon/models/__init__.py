@@ -1,1 +1,1 @@
-"""Plain `nn.Module`s, which know nothing of files, taxonomies or Lightning."""
+"""Plain `nn.Module`s, which know nothing of files or Lightning, and the heads that read their outputs."""

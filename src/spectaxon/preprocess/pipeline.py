@@ -1,7 +1,7 @@
 """The steps by name, as configs and checkpoints give them."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -29,6 +29,7 @@ STEPS: dict[str, Callable[..., nn.Module]] = {
 
 
 def create(choices: Mapping[str, Callable[..., T]], name: str, options: Options, where: str) -> T:
+    """Calls the choice called `name` with `options`. A mistake in either is blamed on the setting `where`."""
     if name not in choices:
         raise SpectaxonError(f"{where}: '{name}' is unknown; choose from {', '.join(choices)}")
     try:
@@ -37,8 +38,19 @@ def create(choices: Mapping[str, Callable[..., T]], name: str, options: Options,
         raise SpectaxonError(f"{where} ({name}): {one_line(error)}") from None
 
 
-class Pipeline(nn.Module):
-    """`on_grid`, then the steps (`forward`), then `inputs`. Training augments between the first two."""
+class FullPrecision(nn.Module):
+    """Follows its parent to a device, but not to another precision: wavelengths would not survive half."""
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        return super()._apply(lambda tensor: tensor.to(fn(tensor).device), recurse)
+
+
+class Pipeline(FullPrecision):
+    """`on_grid`, then the steps (`forward`), then `inputs`. Training augments between the first two.
+
+    `grid` and `steps` name entries of `GRIDS` and `STEPS`, with their arguments. An object with data in less
+    than the share `min_coverage` of the pixels is declined. `features` are the arguments of `Features`.
+    """
 
     def __init__(
         self,
@@ -57,16 +69,18 @@ class Pipeline(nn.Module):
         }
         options = dict(grid)
         self.grid = create(GRIDS, options.pop("name", ""), options, "preprocess.grid")
-        self.steps = nn.Sequential(*(create(STEPS, *step, "preprocess.steps") for step in steps.items()))
-        self.inputs = (
-            create({"features": Features}, "features", features, "preprocess") if features else nn.Identity()
-        )
+        self.steps = nn.Sequential()
+        for name, arguments in steps.items():
+            self.steps.append(create(STEPS, name, arguments, "preprocess.steps"))
+        self.inputs: nn.Module = nn.Identity()
+        if features:
+            self.inputs = create({"features": Features}, "features", features, "preprocess")
         self.min_coverage = min_coverage
 
-        blank = torch.ones(1, len(self.grid.wavelength), dtype=torch.float64)
-        kept = self.steps(
-            self.grid.batch(blank, blank > 0, blank if isinstance(self.grid, Channels) else None)
-        )
+        # A flat spectrum shows which pixels the steps keep.
+        flat = torch.ones(1, len(self.grid.wavelength), dtype=torch.float64)
+        error = flat if isinstance(self.grid, Channels) else None
+        kept = self.steps(self.grid.batch(flat, flat > 0, error))
         if len(kept.wavelength) < 2:
             raise SpectaxonError(
                 "preprocess.steps.window keeps none of the grid: change either, or use preprocess=plain"
@@ -74,25 +88,31 @@ class Pipeline(nn.Module):
         self.range = float(kept.wavelength[0]), float(kept.wavelength[-1])
         self.n_inputs: int = self.inputs(kept).flux.shape[1]
 
+    @property
+    def device(self) -> torch.device:
+        """Where its batches are."""
+        return self.grid.wavelength.device
+
     def on_grid(self, spectra: Spectra) -> Batch:
-        """Scaled to a mean size of 1, so that no flux unit can overflow the steps that follow."""
+        """`spectra` on the grid, scaled to a mean size of 1, so that no flux unit can overflow a step."""
         chunks = spectra.chunks(least_length=len(self.grid.wavelength))
-        batch = Batch.concatenate(
-            [self.grid(Samples.of(chunk, self.grid.wavelength.device)) for chunk in chunks]
-        )
+        batch = Batch.concatenate([self.grid(Samples.of(chunk, self.device)) for chunk in chunks])
         batch = batch.with_flux(batch.flux, batch.good & batch.flux.isfinite())
         return batch.scaled(reciprocal(batch.mean(batch.flux.abs())))
 
     def forward(self, batch: Batch) -> Batch:
+        """A batch on the grid, after the steps, with the objects marked that they cannot take."""
         empty = batch.mean(batch.flux)[:, 0] <= 0
         done = self.steps(batch)
         first, last = self.range
         reason = f"coverage: needs data in {self.min_coverage:.0%} of {first:.0f}-{last:.0f} Å"
         # An object is told the first reason that applies.
         reasons = {reason: coverage(done) < self.min_coverage, "no positive signal": empty}
-        reasons |= {key: which | reasons.get(key, False) for key, which in done.declined.items()}
+        for key, which in done.declined.items():
+            reasons[key] = which | reasons.get(key, False)
         return Batch(done.wavelength, done.flux, done.good, done.error, reasons)
 
 
 def coverage(batch: Batch) -> Tensor:
+    """The share of each object's pixels that have data."""
     return batch.good.sum(1) / batch.good.shape[1]

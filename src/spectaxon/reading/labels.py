@@ -1,115 +1,131 @@
-"""A labels file: `file` and `class`, and optionally `name` and `split`."""
+"""A labels file: `file` and a column per target, and optionally `name` and `split`."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from spectaxon.errors import SpectaxonError
-from spectaxon.instruments.exposure import Exposure
-from spectaxon.io.cells import SEPARATORS, split, to_lines
-from spectaxon.io.columns import UnitOverrides, plain
+from spectaxon.io.cells import SEPARATORS, is_missing, is_number, split, to_lines, to_numbers
+from spectaxon.io.columns import plain
 from spectaxon.io.contents import read_bytes, to_text
-from spectaxon.reading.formats import read_file, stem
-from spectaxon.reading.merging import merge
-from spectaxon.reading.stream import progress
-from spectaxon.spectrum import Spectra
-from spectaxon.taxonomy import Labels, Taxonomy
+from spectaxon.taxonomy import GAPS, Taxonomy
 
-SPLITS = {"": "", "train": "train", "training": "train", "test": "test", "testing": "test"}
-
-
-@dataclass(frozen=True)
-class Labelled:
-    spectra: Spectra
-    labels: Labels
-
-    def __len__(self) -> int:
-        return len(self.spectra)
-
-    def __getitem__(self, rows: np.ndarray) -> "Labelled":
-        return Labelled(self.spectra[rows], self.labels[rows])
+HEADER_LINES = 100
+PLACEHOLDERS = (-9.99, -9.999, -99.0, -99.9, -99.99, -999.0, -999.9, -9999.0, -99999.0)
+SPLITS = {
+    "": "",
+    "train": "train",
+    "training": "train",
+    "val": "validation",
+    "valid": "validation",
+    "validation": "validation",
+    "test": "test",
+    "testing": "test",
+}
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A row of a labels file."""
+
     file: Path
     name: str
-    label: str
+    labels: dict[str, str]  # by target; empty in a gap
     split: str
 
 
-def read_entries(path: Path, taxonomy: Taxonomy) -> list[Entry]:
+def read_entries(path: Path, targets: Mapping[str, Taxonomy | None], *, need_all: bool = True) -> list[Entry]:
+    """The rows of a labels file, with the labels of `targets`, checked by its taxonomy where one has any.
+
+    Without `need_all`, the file needs a column for only one of the targets.
+    """
     try:
         lines = to_lines(to_text(read_bytes(path)))
     except SpectaxonError as error:
         raise SpectaxonError(f"the labels file {path}: {error}") from None
-    top, separator, names = _header(path, lines)
-    entries = []
+    top, separator, names = _header(path, lines, list(targets))
+    absent = [target for target in targets if target not in names]
+    if absent and (need_all or len(absent) == len(targets)):
+        raise SpectaxonError(
+            f"the labels file {path} needs the columns 'file' and '{absent[0]}'; it has: {', '.join(names)}"
+        )
+
+    rows = {}
     for number, cells in enumerate(split(lines[top + 1 :], separator), top + 2):
-        row = dict(zip(names, cells, strict=False))
-        if not any(cells) or cells[0].startswith("#") or list(map(plain, cells)) == names:
-            continue
-        try:
-            entries.append(_entry(row, path.parent, taxonomy))
-        except SpectaxonError as error:
-            raise SpectaxonError(f"{path}, line {number}: {error}") from None
-    if not entries:
+        is_header = [plain(cell) for cell in cells] == names
+        if any(cells) and not cells[0].startswith("#") and not is_header:
+            rows[number] = dict(zip(names, cells, strict=False))
+    if not rows:
         raise SpectaxonError(f"the labels file {path} has no rows")
+
+    try:
+        columns = {}
+        for target, taxonomy in targets.items():
+            if target in names:
+                cells = [row.get(target, "") for row in rows.values()]
+                columns[target] = _labels(cells, list(rows), taxonomy)
+        entries = []
+        for i, (number, row) in enumerate(rows.items()):
+            labels = {target: column[i] for target, column in columns.items()}
+            entries.append(_entry(row, number, labels, path.parent))
+    except SpectaxonError as error:
+        raise SpectaxonError(f"{path}, {error}") from None
+    if not any(any(column) for column in columns.values()):
+        raise SpectaxonError(f"the labels file {path} has no labels: fill in '{next(iter(columns))}'")
     return entries
 
 
-def read_labelled(entries: list[Entry], taxonomy: Taxonomy, stated: UnitOverrides) -> Labelled:
-    """The spectra that `entries` list, with the rows of one name merged."""
-    objects: dict[str | Path, list[Entry]] = {}
-    for entry in entries:
-        objects.setdefault(entry.name or entry.file.resolve(), []).append(entry)
-    catalogues: dict[Path, Spectra] = {}
-    spectra = []
-    for rows in progress(iter(objects.values()), len(objects), "Reading", "object"):
-        if len({(taxonomy.parse(row.label)[0], row.split) for row in rows}) > 1:
-            name = rows[0].name or rows[0].file
-            raise SpectaxonError(f"the rows of {name} differ in class or split: make them agree")
-        exposures = [_exposure(row, stated, catalogues) for row in dict.fromkeys(rows)]
-        unread = [exposure.spectra for exposure in exposures if exposure.spectra.problem[0]]
-        merged = unread[0] if unread else merge(exposures)
-        spectra.append(merged.with_(name=rows[0].name) if rows[0].name else merged)
-    return Labelled(Spectra.concatenate(spectra), taxonomy.read([rows[0].label for rows in objects.values()]))
+def are_numbers(labels: Sequence[str] | np.ndarray) -> bool:
+    """Whether most of the labels are numbers. Then any other is a slip, and not a class."""
+    filled = [label for label in labels if not is_missing(label)]
+    return 2 * sum(map(is_number, filled)) > len(filled)
 
 
-def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    for top, line in enumerate(lines[:100]):
+def _header(path: Path, lines: list[str], targets: list[str]) -> tuple[int, str, list[str]]:
+    """The header's line, its separator and its column names."""
+    candidates = []
+    for top, line in enumerate(lines[:HEADER_LINES]):
         for separator in SEPARATORS:
             names = [plain(cell) for cell in next(split([line], separator))]
-            if {"file", "class"} <= set(names):
-                if twice := [name for name in ("file", "class", "name", "split") if names.count(name) > 1]:
-                    raise SpectaxonError(f"the labels file {path} has two '{twice[0]}' columns: remove one")
-                return top, separator, names
-    raise SpectaxonError(f"the labels file {path} needs a header with the columns 'file' and 'class'")
+            if "file" in names and len(names) > 1:
+                candidates.append((top, separator, names))
+    if not candidates:
+        raise SpectaxonError(
+            f"the labels file {path} needs a header with the columns 'file' and '{targets[0]}'"
+        )
+    # A title may hold the word "file" too.
+    top, separator, names = max(candidates, key=lambda header: len(set(header[2]) & set(targets)))
+    for name in ("file", "name", "split", *targets):
+        if names.count(name) > 1:
+            raise SpectaxonError(f"the labels file {path} has two '{name}' columns: remove one")
+    return top, separator, names
 
 
-def _entry(row: dict[str, str], folder: Path, taxonomy: Taxonomy) -> Entry:
-    if not row.get("file") or not row.get("class"):
-        raise SpectaxonError("the row needs both a file and a class: complete it or remove it")
-    taxonomy.parse(row["class"])
-    if (part := row.get("split", "").lower()) not in SPLITS:
-        raise SpectaxonError(f"the split '{row['split']}' must be train or test")
+def _labels(cells: list[str], lines: list[int], taxonomy: Taxonomy | None) -> list[str]:
+    """One column, with its gaps empty and its numbers in one spelling."""
+    if taxonomy is None and are_numbers(cells):
+        numbers = to_numbers(cells, lines)
+        known = np.isfinite(numbers) & ~np.isin(numbers, PLACEHOLDERS)
+        return [f"{number:.15g}" if kept else "" for number, kept in zip(numbers, known, strict=True)]
+    if taxonomy is None:
+        return ["" if cell.lower() in GAPS else cell for cell in cells]
+    labels = ["" if taxonomy.is_gap(cell) else cell for cell in cells]
+    for label, line in zip(labels, lines, strict=True):
+        if label and taxonomy.classes:
+            try:
+                taxonomy.parse(label)
+            except SpectaxonError as error:
+                raise SpectaxonError(f"line {line}: {error}") from None
+    return labels
+
+
+def _entry(row: dict[str, str], line: int, labels: dict[str, str], folder: Path) -> Entry:
+    if not row.get("file"):
+        raise SpectaxonError(f"line {line}: the row names no file: complete it or remove it")
+    part = row.get("split", "").lower()
+    if part not in SPLITS:
+        raise SpectaxonError(f"line {line}: the split '{row['split']}' must be train or test, or validation")
     file = folder / Path(row["file"].replace("\\", "/")).expanduser()
-    return Entry(file, " ".join(row.get("name", "").split()), row["class"], SPLITS[part])
-
-
-def _exposure(entry: Entry, stated: UnitOverrides, catalogues: dict[Path, Spectra]) -> Exposure:
-    """From a file of several objects, the one with the entry's name."""
-    try:
-        if entry.file not in catalogues:
-            exposures = read_file(entry.file, stated)
-            exposure = min(exposures, key=lambda exposure: exposure.small_aperture)
-            if len(exposure.spectra) == 1:
-                return exposure
-            catalogues[entry.file] = exposure.spectra
-        catalogue = catalogues[entry.file]
-        if not (found := np.flatnonzero(catalogue.name == entry.name)).size:
-            raise SpectaxonError(f"holds several objects: give one's name, such as '{catalogue.name[0]}'")
-        return Exposure(catalogue[found[:1]])
-    except SpectaxonError as error:
-        return Exposure(Spectra.unreadable(stem(entry.file), str(entry.file), str(error)))
+    return Entry(file, " ".join(row.get("name", "").split()), labels, SPLITS[part])

@@ -1,142 +1,58 @@
-"""A run's settings, checked before any work starts. `conf/` holds the values."""
+"""From what the user types to a run's settings, by Hydra."""
 
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from pathlib import Path
 
 import hydra
-from omegaconf import OmegaConf
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    PositiveFloat,
-    PositiveInt,
-    ValidationError,
-    field_validator,
-)
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from spectaxon.errors import SpectaxonError
-from spectaxon.models.distance import Scale
 from spectaxon.preprocess.pipeline import Options
 from spectaxon.storage import bundled
-from spectaxon.taxonomy import Taxonomy
+from spectaxon.training import overrides as typed
+from spectaxon.training.effects import refuse_idle_overrides
+from spectaxon.training.finetune import inherit_settings
+from spectaxon.training.resume import restore
+from spectaxon.training.settings import Config, check
 
-Count = Annotated[int, Field(ge=0)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
-
-
-class TrainerConfig(Section):
-    max_epochs: Annotated[int, Field(ge=1, le=10**7)]
-    accelerator: Literal["cpu", "cuda", "gpu", "auto"]
-    check_val_every_n_epoch: PositiveInt
-    checkpoint_every_n_epochs: PositiveInt
-    enable_progress_bar: bool
-
-
-class LearningConfig(Section):
-    learning_rate: PositiveFloat
-    ramp_epochs: Count
-    decay_epochs: PositiveInt | None
-    batch_size: PositiveInt
-    calibrate: bool
-
-
-class MLPConfig(LearningConfig):
-    name: Literal["mlp"]
-    design: Literal["paper", "softmax"]
-    hidden: Annotated[list[Annotated[int, Field(ge=1, le=16384)]], Field(max_length=32)]
-    members: Annotated[int, Field(ge=1, le=4096)]
-    gain: PositiveFloat | None
-    target_width: Annotated[float, Field(ge=0)]
-    optimizer: Literal["sgd", "adamw"]
-    momentum: Annotated[float, Field(ge=0, lt=1)]
-    weight_decay: Annotated[float, Field(ge=0)]
-    kernel: bool
-
-    @field_validator("hidden", mode="before")
-    @classmethod
-    def one_layer(cls, value: object) -> object:
-        return [value] if isinstance(value, int) else value
-
-
-class TemplateConfig(LearningConfig):
-    name: Literal["template"]
-    templates: Literal["auto", "published", "means", "standards"]
-    scale: Scale
-    sharpness: PositiveFloat
-    refine: bool
-
-
-class DataConfig(Section):
-    name: str
-    seed: Count = 0
-    span_nm: list[float] | None = None
-    train: str | None = None
-    test: str | None = None
-    wavelength_unit: str = ""
-    flux_unit: str = ""
-
-
-class PreprocessConfig(Section):
-    grid: Options
-    steps: dict[str, Options]
-    min_coverage: Annotated[float, Field(gt=0, le=1)]
-    features: Options | None = None
-    input_gain: float | None
-    template_scale: Scale
-
-
-class AugmentConfig(Section):
-    copies: Annotated[int, Field(ge=1, le=1000)]
-    least_per_class: Count
-    steps: dict[str, Options | None]
-
-
-class TaxonomyConfig(Section):
-    name: str
-    classes: Annotated[list[str], Field(min_length=2)]
-    notation: Literal["plain", "mk", "tholen"] = "plain"
-    aliases: dict[str, str] = {}
-    complexes: dict[str, list[str]] = {}
-    albedo_splits: dict[str, dict[str, float]] = {}
-    means: Options | None = None
-
-    def build(self) -> Taxonomy:
-        names = {name.upper() for name in self.classes}
-        if len(names) < len(self.classes) or not {name.upper() for name in self.aliases.values()} <= names:
-            raise SpectaxonError(
-                "taxonomy.classes must differ in more than case, and hold each alias's class"
-            )
-        return Taxonomy(**self.model_dump(exclude={"means"}))
-
-
-class Config(Section):
-    seed: Annotated[int, Field(ge=0, lt=2**32)]
-    resume: str | None
-    trainer: TrainerConfig
-    model: MLPConfig | TemplateConfig = Field(discriminator="name")
-    bands: Options
-    preprocess: PreprocessConfig
-    taxonomy: TaxonomyConfig
-    data: DataConfig
-    augment: AugmentConfig | None
-    compare: dict[str, Options]
-
-
-def check(values: Options) -> Config:
-    try:
-        return Config(**values)
-    except ValidationError as invalid:
-        error = invalid.errors()[0]
-        parts = [part for part in error["loc"] if isinstance(part, str) and part not in ("mlp", "template")]
-        message = "there is no such setting" if error["type"] == "extra_forbidden" else error["msg"].lower()
-        value = "" if isinstance(error["input"], dict) else f"={error['input']}"
-        raise SpectaxonError(f"{'.'.join(parts)}{value}: {message}") from None
+VALIDATION_SHARE = 0.2  # where something needs a validation set, and none is stated
 
 
 def compose(*overrides: str) -> Config:
-    """The settings that `spectaxon train` would have with these overrides."""
-    with hydra.initialize_config_dir(str(bundled("conf")), version_base="1.3"):
-        return check(OmegaConf.to_container(hydra.compose("config", list(overrides)), resolve=True))  # type: ignore[arg-type]
+    """The settings that `spectaxon train` would have with these overrides, such as `"data=iue"`."""
+    try:
+        with hydra.initialize_config_dir(str(bundled("conf")), version_base="1.3"):
+            composed = hydra.compose("config", typed.for_hydra(overrides))
+        return settle(composed, list(typed.by_key(overrides)))
+    except (HydraException, OmegaConfBaseException) as error:
+        raise SpectaxonError(typed.explain(error)) from None
+
+
+def settle(composed: DictConfig, overridden: Sequence[str], *, searching: bool = False) -> Config:
+    """Checks what Hydra `composed`, and adds what comes from a checkpoint.
+
+    `overridden` are the keys that the user typed. `searching` says that a sweeper chooses by the job's score.
+    """
+    values: Options = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)  # type: ignore[assignment]
+    for key in ("train", "test"):  # absolute, so that the run resumes from any folder
+        if values["data"].get(key):
+            values["data"][key] = str(Path(str(values["data"][key])).expanduser().resolve())
+    config = check(values)
+    if config.resume:
+        return restore(config, overridden)
+    if config.init:
+        config = inherit_settings(config, overridden)
+    refuse_idle_overrides(config, overridden)
+
+    monitors = any("monitor" in (callback or {}) for callback in config.callbacks.values())
+    if (searching or monitors) and not config.data.validation:
+        if config.data.validation == 0:
+            raise SpectaxonError(
+                "data.validation=0 leaves nothing to choose by, and the test set is never used"
+            )
+        config = config.model_copy(
+            update={"data": config.data.model_copy(update={"validation": VALIDATION_SHARE})}
+        )
+    return config

@@ -1,4 +1,4 @@
-"""Cross-validation, and the calibration of probabilities that it makes possible."""
+"""Cross-validation, and the calibration of probabilities and errors that it makes possible."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,12 +8,16 @@ import torch
 from astropy.table import Table, vstack
 from torch import Tensor
 
-from spectaxon.classifier import temper
+from spectaxon.classifier.classifier import Classifier
 from spectaxon.data.dataset import Dataset
-from spectaxon.training.config import Config
-from spectaxon.training.fit import fit
+from spectaxon.errors import SpectaxonError
+from spectaxon.reading.labelled import Labelled
+from spectaxon.spectrum import Spectra
+from spectaxon.training import loggers
+from spectaxon.training.fit import Fitted, fit
+from spectaxon.training.settings import Config
 
-LOG_TEMPERATURE_SCATTER = 0.25
+Members = dict[str, Tensor]  # by target: [members, objects, values]
 
 
 @dataclass(frozen=True)
@@ -21,55 +25,61 @@ class OutOfFold:
     """Each training object, classified by the model that never saw it."""
 
     table: Table
-    members: Tensor
-    temperature: float
+    members: Members
 
 
-def cross_validate(config: Config, dataset: Dataset, folder: Path, resume: Path | None) -> OutOfFold:
-    train, fits, parts, members = dataset.train, [], [], []
-    for fold in np.unique(dataset.folds):
-        held, name = dataset.folds == fold, f"fold-{fold}"
+def fit_folds(config: Config, dataset: Dataset, folder: Path, resume: Path | None) -> dict[int, Fitted]:
+    """For each fold, a model that is trained on the others, in a folder of its own below `folder`."""
+    folds, fits = dataset.fold_numbers(), {}
+    if len(np.unique(folds)) < 2:
+        raise SpectaxonError("all the training spectra are copies of one object: add others")
+    for fold in np.unique(folds).tolist():
+        name = f"fold-{fold}"
         earlier = resume.parent / name / "model.ckpt" if resume else None
-        split = replace(dataset, train=train[~held], test=train[held])
+        if earlier and not earlier.exists():
+            earlier = None
+        split = replace(dataset.training_on(folds != fold), test=dataset.train[folds == fold])
+        own = config.model_copy(update={"resume": str(earlier) if earlier else None})
         try:
-            fitted = fit(
-                config, split, folder / name, earlier if earlier and earlier.exists() else None, name
-            )
+            fits[fold] = fit(own, split, folder / name, earlier, name)
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"continue with resume={folder / 'model.ckpt'}") from None
-        fitted.logger.close()
-        with torch.no_grad():
-            members.append(
-                fitted.classifier.predict(fitted.classifier.prepare(train.spectra[held])).members.cpu()
-            )
-        fits.append(fitted)
-        parts.append(np.flatnonzero(held))
+        loggers.close(fits[fold].loggers, {}, {}, 0)
+    return fits
 
-    order = np.argsort(np.concatenate(parts))
-    pooled, accepts = torch.cat(members, 1)[:, order], torch.from_numpy(train.labels.accepts)
 
-    def temperature(rows: np.ndarray) -> float:
-        return best_temperature(pooled.mean(0)[rows], accepts[rows]) if config.model.calibrate else 1.0
-
+def out_of_fold(config: Config, dataset: Dataset, fits: dict[int, Fitted]) -> OutOfFold:
+    """Calibrates and saves each of `fits`, and classifies the fold that it was not trained on."""
+    train, folds = dataset.train, dataset.fold_numbers()
+    original_order = np.argsort(np.argsort(folds, kind="stable"))
+    parts = [members_of(fitted.classifier, train.spectra[folds == fold]) for fold, fitted in fits.items()]
+    members = {name: torch.cat([part[name] for part in parts], 1)[:, original_order] for name in train.labels}
     tables = []
-    for fitted, rows in zip(fits, parts, strict=True):
+    for fold, fitted in fits.items():
         # From the other folds, so that the calibration is not fitted to the objects that score it.
-        fitted.classifier.temperature.fill_(temperature(np.setdiff1d(order, rows)))
+        others = folds != fold
+        calibrate(
+            config,
+            fitted.classifier,
+            {name: each[:, others] for name, each in members.items()},
+            train[others],
+        )
         fitted.save()
-        tables.append(fitted.classifier.classify(train.spectra[rows]))
-    return OutOfFold(vstack(tables)[order], pooled, temperature(order))
+        tables.append(fitted.classifier.classify(train.spectra[folds == fold]))
+    return OutOfFold(vstack(tables)[original_order], members)
 
 
-def best_temperature(probability: Tensor, accepts: Tensor) -> float:
-    """The one under which the best class's probability best foretells whether it is right.
+def calibrate(config: Config, classifier: Classifier, members: Members, labelled: Labelled) -> None:
+    """Fits the classifier's stated uncertainties to estimates of `labelled` by models that never saw them."""
+    for name, texts in labelled.labels.items():
+        head = classifier.heads[name]
+        rows = (texts != "") & members[name].isfinite().all(-1).all(0).numpy()
+        if rows.any() and (config.model.calibrate or head.always_calibrated):
+            head.calibrate(members[name][:, rows], texts[rows])
 
-    A floor keeps a few wrong labels from deciding it, and a prior does the same for a small set.
-    """
-    right = accepts.gather(1, probability.argmax(1, keepdim=True))[:, 0]
 
-    def log_posterior(temperature: float) -> float:
-        confidence = temper(probability, temperature).amax(1)
-        likelihood = torch.where(right, confidence, 1 - confidence) + 1e-3
-        return float(likelihood.log().sum()) - 0.5 * (np.log(temperature) / LOG_TEMPERATURE_SCATTER) ** 2
-
-    return max(torch.logspace(-0.7, 0.7, 71).tolist(), key=log_posterior)
+@torch.no_grad()
+def members_of(classifier: Classifier, spectra: Spectra) -> Members:
+    """Each member's estimates, on the CPU."""
+    parts = [classifier.estimates(classifier.prepare(chunk)) for chunk in classifier.chunks(spectra)]
+    return {name: torch.cat([part[name].members.cpu() for part in parts], 1) for name in classifier.heads}

@@ -1,113 +1,198 @@
 """One run: load the data, train, score, and write the report."""
 
 import json
-import logging
+import secrets
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 
+from spectaxon.classifier.classifier import Classifier
 from spectaxon.data.dataset import Dataset
 from spectaxon.data.sets import from_files, load_named
-from spectaxon.errors import SpectaxonError
-from spectaxon.evaluation.metrics import member_scores, score
+from spectaxon.errors import SpectaxonError, checks_keywords
+from spectaxon.evaluation.metrics import Scores, member_scores, resampled_scores, with_intervals
 from spectaxon.io.columns import UnitOverrides
 from spectaxon.io.writing import write_table
-from spectaxon.preprocess.pipeline import Pipeline
-from spectaxon.reading.labels import Labelled
+from spectaxon.preprocess.pipeline import Options, Pipeline
+from spectaxon.reading.labelled import Labelled
 from spectaxon.storage import atomic
+from spectaxon.training import loggers
 from spectaxon.training.analysis import analyse
 from spectaxon.training.build import build_pipeline, learns
-from spectaxon.training.config import Config, MLPConfig, Options
-from spectaxon.training.fit import Fitted, choose_device, describe, fit
-from spectaxon.training.folds import cross_validate
-
-log = logging.getLogger(__name__)
+from spectaxon.training.config import compose
+from spectaxon.training.fit import Fitted, describe, fit
+from spectaxon.training.folds import calibrate, fit_folds, members_of, out_of_fold
+from spectaxon.training.overrides import by_key
+from spectaxon.training.settings import Config, NetworkConfig
+from spectaxon.training.targets import make_head, stated_taxonomies
+from spectaxon.training.trainer import choose_device, claim_rank
 
 NOT_HPARAMS = ("experiment", "launcher", "resume", "model", "model.hidden", "model.target_width")
+FINAL_SCORES = ("sigma", "r", "top1", "top3")
 
 
-def run(config: Config, folder: Path, overrides: dict[str, str] | None = None) -> Options:
-    """Returns the metrics. `overrides` become columns of TensorBoard's HParams tab."""
+@dataclass(frozen=True)
+class Run:
+    """What a run made. On a rank that writes no files, there is only the classifier."""
+
+    classifier: Classifier
+    metrics: Scores  # as in `metrics.json`
+    headline: Options  # the first target's main score on each resample, for comparing runs
+
+
+@checks_keywords
+def train(*overrides: str, folder: str | Path | None = None) -> Classifier:
+    """Trains as `spectaxon train` does with these overrides, and returns the classifier.
+
+        classifier = spectaxon.train("data=iue", "model.hidden=[60]")
+
+    The checkpoint, the report and the curves go into `folder`: by default a new one under `outputs/`.
+    The scores are in `classifier.card.scores`.
+    """
+    if not all(isinstance(override, str) for override in overrides):
+        raise SpectaxonError('give each setting as text, such as "model.hidden=[60]"')
+    typed = by_key(overrides)
+    folder = Path(folder or typed.pop("hydra.run.dir", "") or Path("outputs", unique_name()))
+    return run(compose(*overrides), folder, typed).classifier.eval()
+
+
+def unique_name() -> str:
+    """For a run's folder: the time, and enough chance to tell apart runs that start together."""
+    return f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(3)}"
+
+
+def run(config: Config, folder: Path, overrides: dict[str, str] | None = None) -> Run:
+    """Trains and scores, and writes everything into `folder`. `overrides` go to the loggers."""
     choose_device(config.trainer.accelerator)
     dataset = load_dataset(config)
     resume = Path(config.resume) if config.resume else None
     final = fit(config, dataset, folder, resume)
     classifier = final.classifier
 
-    folds = None
-    if config.model.calibrate or (learns(config, dataset) and dataset.test is None):
-        folds = cross_validate(config, dataset, folder, resume)
-        classifier.temperature.fill_(folds.temperature)
+    calibrates = config.model.calibrate or any(head.always_calibrated for head in dataset.heads.values())
+    cross_validated = dataset.test is None and (calibrates or learns(config, dataset))
+    fits = fit_folds(config, dataset, folder, resume) if calibrates or cross_validated else {}
+    if not claim_rank(config.trainer):
+        return Run(classifier, {}, {})
+    if fits:
+        folds = out_of_fold(config, dataset, fits)
+        calibrate(config, classifier, folds.members, dataset.train)
     scored = dataset.test or dataset.train
-    if folds and dataset.test is None:
+    if cross_validated:
         table, members = folds.table, folds.members
     else:
-        table = classifier.classify(scored.spectra)
-        members = classifier.predict(classifier.prepare(scored.spectra)).members.detach().cpu()
+        table, members = classifier.classify(scored.spectra), members_of(classifier, scored.spectra)
 
-    metrics = score(table, scored.labels, classifier.taxonomy) | member_scores(
-        members, scored.labels, classifier
-    )
-    metrics |= {"cross_validated": bool(folds) and dataset.test is None, "simulated": dataset.simulated}
+    resampled, main = resampled_scores(table, scored, classifier.heads), classifier.main_head
+    metrics = with_intervals(table, resampled)
+    metrics |= member_scores(members[main.name], scored.labels[main.name], main)
+    metrics |= {"cross_validated": cross_validated, "simulated": dataset.simulated}
+    metrics |= _validation_scores(classifier, dataset.validation)
     classifier.card.scores = dict(metrics)
     final.save()
-    table["label"] = scored.labels.text
+
+    for name, texts in scored.labels.items():
+        table[classifier.heads[name].key("label")] = texts
     if dataset.simulated:
         table.meta["simulated"] = True
     write_table(table, folder / "predictions.ecsv")
-    _log_hyperparameters(final, config, overrides or {}, metrics)
+    _close_loggers(final, config, overrides or {}, metrics)
     metrics |= {"model": describe(config), "data": config.data.name, "trained_by": final.trained_by}
+    metrics |= {"overrides": overrides or {}, "notes": dataset.notes}
     metrics |= analyse(config, dataset, final, table, metrics, folder)
     with atomic(folder / "metrics.json") as draft:
         draft.write_text(json.dumps(metrics, indent=2) + "\n")
-    return metrics
+    key = main.key(main.headline)
+    headline = {
+        "name": key,
+        "higher_is_better": main.higher_is_better,
+        "objects": [
+            f"{name} {label}" for name, label in zip(table["name"], scored.labels[main.name], strict=True)
+        ],
+        "resampled": resampled.get(key, np.array([np.nan])).tolist(),
+    }
+    return Run(classifier, metrics, headline)
 
 
 def load_dataset(config: Config) -> Dataset:
-    """Without the objects that the preprocessing cannot take, which the log counts by reason."""
-    settings, taxonomy = config.data, config.taxonomy.build()
+    """The run's objects, without those that have no label or that the preprocessing cannot take."""
+    settings, taxonomies = config.data, stated_taxonomies(config)
     if settings.name == "files":
         test = Path(settings.test) if settings.test else None
-        stated = UnitOverrides(settings.wavelength_unit, settings.flux_unit)
-        dataset = from_files(Path(settings.train or ""), test, taxonomy, stated)
+        units = UnitOverrides(settings.wavelength_unit, settings.flux_unit)
+        dataset = from_files(Path(settings.train or ""), test, taxonomies, units)
     else:
-        dataset = load_named(settings.name, taxonomy, settings.seed)
+        dataset = load_named(settings.name, config.taxonomy.build(), settings.seed)
+    for name in config.targets:
+        if name not in dataset.train.labels:
+            known = ", ".join(dataset.train.labels)
+            raise SpectaxonError(f"data={settings.name} has no labels for the target {name}; it has: {known}")
 
     preprocess, notes = build_pipeline(config, dataset.train.spectra), list(dataset.notes)
-    rows = _usable(dataset.train, preprocess, "training", notes)
-    held_out = dataset.test[_usable(dataset.test, preprocess, "test", notes)] if dataset.test else None
-    if len(np.unique(dataset.train.labels.position[rows])) < 2:
-        raise SpectaxonError("training needs spectra of at least two classes")
-    return replace(dataset, train=dataset.train[rows], test=held_out, folds=dataset.folds[rows], notes=notes)
+    parts, rows = {}, {}
+    for role, part in dataset.parts.items():
+        part = replace(part, labels={name: part.labels[name] for name in config.targets})
+        rows[role] = _usable(part, preprocess, role, notes)
+        parts[role] = part[rows[role]]
+    heads = {}
+    for name in config.targets:
+        heads[name] = make_head(config, name, np.concatenate([part.labels[name] for part in parts.values()]))
+        keys = heads[name].sort_key(parts["training"].labels[name])
+        if len(np.unique(keys[np.isfinite(keys)])) < 2:
+            raise SpectaxonError(f"training needs spectra of at least two classes, or values, of {name}")
+
+    dataset = replace(
+        dataset.training_on(rows["training"]),
+        train=parts["training"],
+        validation=parts.get("validation"),
+        test=parts.get("test"),
+        heads=heads,
+        notes=notes,
+    )
+    if settings.validation and not dataset.validation:
+        dataset = dataset.with_validation(settings.validation, settings.seed)
+        notes.append(f"Held out {len(dataset.validation or [])} training objects for validation.")
+    return dataset
 
 
 def _usable(labelled: Labelled, preprocess: Pipeline, role: str, notes: list[str]) -> np.ndarray:
-    batch = preprocess(preprocess.on_grid(labelled.spectra))
-    rows = np.flatnonzero(~batch.usable.numpy())
-    reasons = Counter(next(key for key, which in batch.declined.items() if which[row]) for row in rows)
-    why = "; ".join(f"{count} for {reason}" for reason, count in reasons.items())
-    if len(rows) == len(labelled):
+    """The rows to keep. Adds a note that counts the others by reason."""
+    reasons = np.where(labelled.has_label, "", "having no label").astype(object)
+    for reason, which in preprocess(preprocess.on_grid(labelled.spectra)).declined.items():
+        reasons[which.numpy() & (reasons == "")] = reason
+    left_out = Counter(reasons[reasons != ""])
+    why = "; ".join(f"{count} for {reason}" for reason, count in left_out.items())
+    if left_out.total() == len(labelled):
         raise SpectaxonError(f"no {role} spectrum is usable ({why}): for another range, add preprocess=plain")
-    if reasons:
-        notes.append(f"Left out {len(rows)} of {len(labelled)} {role} objects: {why}.")
-    return np.flatnonzero(batch.usable.numpy())
+    if left_out:
+        notes.append(f"Left out {left_out.total()} of {len(labelled)} {role} objects: {why}.")
+    return np.flatnonzero(reasons == "")
 
 
-def _log_hyperparameters(fitted: Fitted, config: Config, overrides: dict[str, str], metrics: Options) -> None:
-    """Few columns, since the tab opens with only the first five."""
+def _validation_scores(classifier: Classifier, validation: Labelled | None) -> Scores:
+    """The first target's error, which a sweeper minimises."""
+    head = classifier.main_head
+    if not validation or not (validation.labels[head.name] != "").any():
+        return {}
+    labelled = validation[validation.labels[head.name] != ""]
+    error = head.error(classifier.classify(labelled.spectra), labelled.labels[head.name])
+    return {"n_validation": len(labelled), "validation_error": error}
+
+
+def _close_loggers(fitted: Fitted, config: Config, overrides: dict[str, str], metrics: Scores) -> None:
+    """With few settings, since TensorBoard's HParams tab opens with only the first five."""
     model = config.model
-    values: Options = {"model": describe(config)}
-    if isinstance(model, MLPConfig):
-        values |= {
-            "layers": len(model.hidden),
-            "nodes": max(model.hidden, default=0),
-            "target_width": model.target_width,
-        }
-    values |= {key: value for key, value in overrides.items() if key not in NOT_HPARAMS}
+    settings: Options = {"model": describe(config)}
+    if isinstance(model, NetworkConfig):
+        settings["layers"], settings["nodes"] = len(model.hidden), max(model.hidden, default=0)
+        settings["target_width"] = model.target_width
+    settings |= {key: value for key, value in overrides.items() if key not in NOT_HPARAMS}
+    keys = [head.key(score) for head in fitted.classifier.heads.values() for score in FINAL_SCORES]
     scores = {
-        f"final/{key}": metrics[key] for key in ("sigma", "r", "top1", "top3") if metrics.get(key) is not None
+        f"final/{key}": metrics[key] for key in (*keys, "validation_error") if metrics.get(key) is not None
     }
-    fitted.logger.log_hyperparams(values, scores, config.trainer.max_epochs if fitted.history else 0)
-    fitted.logger.close()
+    last_epoch = max((points[-1][0] for points in fitted.history.values()), default=0)
+    loggers.close(fitted.loggers, settings, scores, last_epoch)

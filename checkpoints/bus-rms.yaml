@@ -1,0 +1,2 @@
+# The overrides that build checkpoints/bus-rms.ckpt.
+[data=smass2, model=template, model.calibrate=true]

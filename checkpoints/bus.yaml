@@ -1,0 +1,2 @@
+# The overrides that build checkpoints/bus.ckpt.
+[data=smass2, recipe=asteroids, default_model=true]

@@ -1,0 +1,5 @@
+# Writes csv/metrics.csv.
+csv:
+  _target_: lightning.pytorch.loggers.CSVLogger
+  name: csv
+  version: ""

@@ -1,0 +1,2 @@
+tensorboard:
+  _target_: spectaxon.training.loggers.CurveLogger

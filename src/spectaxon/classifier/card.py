@@ -1,0 +1,88 @@
+"""What a model was made from, what it can judge, and how well it did."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from spectaxon.instruments.registry import INSTRUMENTS
+from spectaxon.spectrum import Kind, Spectra
+
+FOREIGN = "unlike the training data"
+UNUSED_RANGE_COST = 0.15  # so that of two models that cover a spectrum about equally, the narrower wins
+
+
+@dataclass(kw_only=True)
+class Domain:
+    """The spectra that a model can judge. Choosing a model and declining an object both read it."""
+
+    kind: Kind = ""  # of the training spectra; empty if they did not say
+    range: list[float]  # Å
+    instrument: str = ""  # in whose bands the training spectra are
+    taxonomy: str = ""
+    label_ranges: dict[str, list[float]] = field(default_factory=dict)  # by target: lowest and highest
+    rough: bool = False  # the training spectra themselves look like noise, as unresolved lines do
+
+    def other_scales(self, instruments: np.ndarray) -> dict[str, tuple[str, np.ndarray]]:
+        """The objects that are on another flux scale than the model, given each one's instrument.
+
+        Maps a reason to the instrument whose model they need instead, and to which objects they are.
+        """
+        if self.instrument in INSTRUMENTS and INSTRUMENTS[self.instrument].own_scale:
+            reason = f"not {self.instrument} data, the only kind this model knows"
+            return {reason: ("", instruments != self.instrument)}
+        reasons = {}
+        for name, instrument in INSTRUMENTS.items():
+            if instrument.own_scale:
+                reasons[f"{name} is not on the ground-based scale"] = (name, instruments == name)
+        return reasons
+
+    def other_kinds(self, spectra: Spectra) -> dict[str, np.ndarray]:
+        """Maps a reason to the objects whose files state another kind of spectrum than the model's."""
+        if not self.kind:
+            return {}
+        other = "flux" if self.kind == "reflectance" else "reflectance"
+        return {f"{FOREIGN}: a {other}, not a {self.kind}": spectra.kind == other}
+
+    def suitability(self, kinds: np.ndarray, instruments: np.ndarray, spans: np.ndarray) -> np.ndarray:
+        """Higher for the objects that the model suits better, and −∞ where it does not suit at all.
+
+        Each object has a kind, an instrument or none, and in `spans` [objects, 2] its range in Å.
+        """
+        if self.instrument:
+            return np.where(instruments == self.instrument, np.inf, -np.inf)
+        (first, last), ends = np.log(self.range), np.log(spans)
+        overlap = np.minimum(ends[:, 1], last) - np.maximum(ends[:, 0], first)
+        suits = (kinds == self.kind) & (overlap > 0)
+        return np.where(suits, overlap - UNUSED_RANGE_COST * (last - first), -np.inf)
+
+
+@dataclass(kw_only=True)
+class Card:
+    """A model's `domain`, its `credits` and its `scores`."""
+
+    domain: Domain
+    default: bool = False  # a shipped model that `classify` chooses by itself
+    simulated: bool = False
+    finished: bool = True
+    credits: str = ""
+    scores: dict[str, Any] = field(default_factory=dict)
+    augment: dict[str, Any] | None = None  # as it was trained with; fine-tuning goes on with it
+
+    @classmethod
+    def from_options(cls, options: dict[str, Any]) -> Card:
+        """The card that a checkpoint holds as primitive values."""
+        others = dict(options)
+        return cls(domain=Domain(**others.pop("domain")), **others)
+
+    @property
+    def cautions(self) -> list[str]:
+        """What every answer of this model is flagged with."""
+        cautions = []
+        if self.simulated:
+            cautions.append("trained on simulated spectra")
+        if not self.finished:
+            cautions.append("the model's training was not finished")
+        return cautions

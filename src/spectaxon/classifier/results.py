@@ -1,0 +1,126 @@
+"""From predictions to the result table."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from astropy.table import Table
+from torch import Tensor
+
+from spectaxon.models.heads.categorical import RANKS, Categorical
+from spectaxon.models.heads.head import Head, ResultColumns, to_array
+from spectaxon.models.model import Estimate
+from spectaxon.spectrum import Spectra
+
+MAX_TEXT = 500  # a column of text is as wide as its longest entry
+OWN_COLUMNS = ("name", "file", "coverage", "flags", "model", "label")  # no target may be called so
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What a classifier makes of a batch. Tensors are [objects]."""
+
+    estimates: dict[str, Estimate]  # by target
+    coverage: Tensor
+    declined: dict[str, Tensor]  # reason -> which objects; the first that applies is reported
+    cautions: dict[str, Tensor]
+
+
+def result_columns(
+    spectra: Spectra, prediction: Prediction, heads: dict[str, Head], *, all_classes: bool
+) -> ResultColumns:
+    """The result table's columns for `spectra`. A declined object's answers are empty."""
+    flags, answered = _flags(spectra, prediction)
+    answers: ResultColumns = {}
+    every_class: ResultColumns = {}
+    for name, head in heads.items():
+        estimate = prediction.estimates[name]
+        answers |= head.columns(estimate.members, spectra.albedo)
+        if isinstance(head, Categorical):
+            for column in head.taxonomy.always_shown:
+                answers.setdefault(column, np.full(len(spectra), np.nan, "f4"))
+            answers |= _of_best_class(head, estimate, answers)
+            if all_classes:
+                every_class |= _of_every_class(head, estimate)
+
+    def withheld(columns: ResultColumns) -> ResultColumns:
+        return {key: np.where(answered, values, _blank(values)) for key, values in columns.items()}
+
+    about = {"coverage": to_array(prediction.coverage), "flags": flags}
+    return {"name": spectra.name, "file": spectra.file} | withheld(answers) | about | withheld(every_class)
+
+
+def is_answered(table: Table) -> np.ndarray:
+    """Which rows of a result table have an answer. The first target's column follows `name` and `file`."""
+    first = np.asarray(table.columns[table.colnames.index("file") + 1])
+    return np.isfinite(first) if first.dtype.kind == "f" else first != ""
+
+
+def to_table(parts: Iterable[ResultColumns]) -> Table:
+    """The parts, one below the other. Where one lacks a column, as another model's does, it is empty."""
+    parts = list(parts)
+    examples: ResultColumns = {}
+    for part in parts:
+        examples |= part
+    examples["flags"] = examples.pop("flags")  # last, since it is the widest
+    columns = {}
+    for key, example in examples.items():
+        pieces = [part[key] if key in part else np.full(len(part["name"]), _blank(example)) for part in parts]
+        values = np.concatenate(pieces)
+        columns[key] = _text(values) if values.dtype == object else values
+    return Table(columns, copy=False)
+
+
+def _flags(spectra: Spectra, prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
+    """Each object's flags, and which objects get an answer."""
+    flags = spectra.problem.copy()
+    for reason, which in prediction.declined.items():
+        flags[which.cpu().numpy() & (flags == "")] = reason
+    answered = flags == ""
+    flags[answered] = spectra.note[answered]
+    for caution, which in prediction.cautions.items():
+        rows = which.cpu().numpy() & answered
+        flags[rows] = np.where(flags[rows] == "", caution, flags[rows] + "; " + caution)
+    return flags, answered
+
+
+def _of_best_class(head: Categorical, estimate: Estimate, answers: ResultColumns) -> ResultColumns:
+    if not estimate.per_class:
+        return {}
+    _, order = head.ranked(estimate.members)
+    ranked = {key: values.gather(1, order) for key, values in estimate.per_class.items()}
+    columns = {key: to_array(values[:, 0]) for key, values in ranked.items()}
+    if "p" in ranked:
+        names = np.stack([answers[head.name + suffix] for suffix in RANKS[: head.size]], 1)
+        columns["ranking"] = _ranking(names, ranked["p"])
+    return columns
+
+
+def _of_every_class(head: Categorical, estimate: Estimate) -> ResultColumns:
+    by_class = {head.key("probability"): head.answer(estimate.members), **estimate.per_class}
+    by_class.pop("c", None)  # it is the best class's for all
+    columns = {}
+    for key, values in by_class.items():
+        for name, column in zip(head.taxonomy.classes, to_array(values).T, strict=True):
+            # A class called 2 must not take the runner-up's column.
+            columns[f"{key}_of_{name}" if f"_{name}" in RANKS else f"{key}_{name}"] = column
+    return columns
+
+
+def _ranking(names: np.ndarray, p: Tensor) -> np.ndarray:
+    """As the asteroid paper writes it: O67 Q27 Sq15."""
+    percent = (100 * p.nan_to_num()).round().long().cpu().numpy()
+    ranking, *others = np.strings.add(names, np.arange(101).astype("U3")[percent]).T
+    for other in others:
+        ranking = ranking + " " + other
+    return ranking
+
+
+def _blank(values: np.ndarray) -> np.float32 | str:
+    return np.float32("nan") if values.dtype.kind == "f" else ""
+
+
+def _text(values: np.ndarray) -> np.ndarray:
+    # A file name that is not valid Unicode could be neither printed nor written.
+    distinct = {text: str(text)[:MAX_TEXT].encode(errors="replace").decode() for text in set(values)}
+    return np.array([distinct[text] for text in values], str)

@@ -1,0 +1,89 @@
+"""A recipe's steps, in order."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import torch
+
+from spectaxon.data.augment import distortions
+from spectaxon.data.augment.impostors import how_many, impostors
+from spectaxon.data.augment.mixing import blend, fill_rare_classes
+from spectaxon.data.augment.random import BatchRandom
+from spectaxon.data.examples import Examples
+from spectaxon.models.heads.head import Head
+from spectaxon.models.heads.no_class import NO_CLASS, NoClass
+from spectaxon.models.heads.numeric import Numeric
+from spectaxon.preprocess.batch import Batch
+from spectaxon.preprocess.pipeline import Options, create
+from spectaxon.preprocess.reddening import redden, standard_ebv
+
+EBV_UNIT = 0.2  # magnitudes per unit of the network's output
+
+STEPS: dict[str, Callable[..., Examples]] = {
+    "blend": blend,
+    "impostors": impostors,
+    "contrast": distortions.contrast,
+    "redden": distortions.add_dust,
+    "tilt": distortions.tilt,
+    "step": distortions.step,
+    "shift": distortions.shift,
+    "blur": distortions.blur,
+    "background": distortions.background,
+    "noise": distortions.noise,
+    "fainter": distortions.fainter,
+    "cut": distortions.cut,
+    "gaps": distortions.gaps,
+}
+
+
+class Augmentation:
+    """An epoch holds `copies` versions of each spectrum, each put through `steps` in order.
+
+    `published` are the classes' mean spectra on the grid, by which each is filled up to `least_per_class`.
+    """
+
+    def __init__(
+        self, published: Batch | None, *, copies: int, least_per_class: int, steps: dict[str, Options | None]
+    ) -> None:
+        self.published, self.copies, self.least_per_class = published, copies, least_per_class
+        self.steps = {name: options for name, options in steps.items() if options is not None}
+
+    def heads(self, labelled: dict[str, Head]) -> list[Head]:
+        """For the targets that the steps make up, beside those that are `labelled`."""
+        heads: list[Head] = []
+        if "impostors" in self.steps:
+            heads.append(NoClass())
+        taxonomies = [head.classes_in() for head in labelled.values()]
+        has_mk_types = any(taxonomy and taxonomy.notation == "mk" for taxonomy in taxonomies)
+        if "redden" in self.steps and has_mk_types and distortions.EBV not in labelled:
+            heads.append(Numeric(name=distortions.EBV, unit=EBV_UNIT, has_error=False))
+        return heads
+
+    def complete(self, examples: Examples) -> Examples:
+        """What is done once: standards lose their own reddening, and rare classes gain members."""
+        examples = replace(examples, batch=examples.batch.float())
+        examples = examples.with_target(NO_CLASS, torch.zeros_like(examples.batch.flux[:, 0]))
+        stated = examples.targets.get(distortions.EBV)
+        if "redden" in self.steps and stated is not None and stated.isnan().all():
+            own = standard_ebv(examples.batch, examples.mk_number) + 0 * examples.mk_number
+            batch = redden(examples.batch, -own.nan_to_num())
+            examples = replace(examples, batch=batch.scaled(1 / batch.mean(batch.flux.abs())))
+            examples = examples.with_target(distortions.EBV, 0 * own)  # NaN stays, where it is unknown
+        if self.published is not None and self.published.good.any():
+            means = self.published.float()
+            device = examples.batch.flux.device
+            means = Batch(means.wavelength.to(device), means.flux.to(device), means.good.to(device))
+            examples = fill_rare_classes(examples, means, self.least_per_class)
+        return examples
+
+    def count_after(self, count: int) -> int:
+        """How many examples the steps make of `count`."""
+        return count + sum(how_many(share, count) for share in self.steps.get("impostors", {}).values())
+
+    def __call__(self, examples: Examples, seeds: list[int]) -> Examples:
+        """`examples` after all the steps. The same `seeds` give the same result."""
+        random = BatchRandom(seeds, len(examples), examples.batch.flux.device)
+        for name, options in self.steps.items():
+            arguments = {"examples": examples, "random": random.for_count(len(examples)), **options}
+            examples = create(STEPS, name, arguments, "augment.steps")
+        return examples

@@ -1,0 +1,135 @@
+"""What nature and telescopes do to a spectrum without changing its class. Widths are in pixels.
+
+Each step returns new examples. `chance` is the share of them that it touches.
+"""
+
+from dataclasses import replace
+
+import torch
+
+from spectaxon.data.augment.random import BatchRandom
+from spectaxon.data.examples import Examples
+from spectaxon.preprocess import reddening
+from spectaxon.preprocess.filters import low_pass
+
+Range = tuple[float, float]
+
+EBV = "ebv"
+
+
+def add_dust(examples: Examples, random: BatchRandom, *, most: float, law_scatter: float) -> Examples:
+    """Up to `most` of E(B−V), but mostly a little. The bump, slope and far-UV rise vary, as in the sky."""
+    axis, x = examples.batch.wavelength, 1e4 / examples.batch.wavelength
+    # Cool stars are seen only nearby.
+    distant = random.uniform() < 0.8 - 0.01 * examples.mk_number.nan_to_num()[:, None]
+    ebv = random.uniform(-0.02, 0.02) + most * random.uniform() ** 2 * distant
+    parts = [reddening.bump(axis), 1.3 * (x - 3).clamp(min=0), 0.5 * (x - 5.9).clamp(min=0) ** 2]
+    shape = random.normal(len(parts)) @ torch.stack(parts)
+    law = reddening.seaton(axis) + law_scatter * shape
+    examples = replace(examples, batch=examples.batch.scaled(reddening.transmission(ebv, law)))
+    return examples.with_target(EBV, examples.targets.get(EBV, 0) + ebv[:, 0])
+
+
+def tilt(
+    examples: Examples, random: BatchRandom, *, amplitudes: list[float], chance: float = 1.0
+) -> Examples:
+    """Smooth errors of calibration."""
+    curve = random.curve(examples.batch.wavelength, amplitudes) * random.chance(chance)
+    return replace(examples, batch=examples.batch.scaled(curve.exp()))
+
+
+def step(examples: Examples, random: BatchRandom, *, at: Range, size: float) -> Examples:
+    """Two cameras or gratings that disagree, joined within `at` (Å)."""
+    jump = (
+        size
+        * random.normal()
+        * random.log_uniform(0.3, 3)
+        * (examples.batch.wavelength > random.uniform(*at))
+    )
+    return examples.with_flux(examples.batch.flux * jump.exp())
+
+
+def contrast(examples: Examples, random: BatchRandom, *, width: float, scatter: float) -> Examples:
+    """Stronger or weaker lines, as metallicity and rotation give."""
+    batch = examples.batch
+    smooth = low_pass(batch.flux, batch.good, width)
+    return examples.with_flux(smooth + (batch.flux - smooth) * (scatter * random.normal()).exp())
+
+
+def shift(examples: Examples, random: BatchRandom, *, scatter: float) -> Examples:
+    """An error of a fraction of a pixel in the wavelength scale."""
+    flux, good = examples.batch.flux, examples.batch.good
+    slope = torch.nn.functional.pad((flux[:, 2:] - flux[:, :-2]) / 2 * (good[:, 2:] & good[:, :-2]), (1, 1))
+    return examples.with_flux(flux + scatter * random.normal() * slope)
+
+
+def blur(examples: Examples, random: BatchRandom, *, most: float, chance: float) -> Examples:
+    """A lower resolution: a Gaussian with σ up to `most`."""
+    sigma = most * random.uniform() ** 2 * random.chance(chance)
+    return examples.with_flux(low_pass(examples.batch.flux, examples.batch.good, sigma))
+
+
+def background(examples: Examples, random: BatchRandom, *, level: Range) -> Examples:
+    """Scattered light, or too much of it subtracted, as a share of the mean flux."""
+    batch = examples.batch
+    offset = random.log_uniform(*level) * (random.normal() + random.curve(batch.wavelength, [0.5, 0.5, 0.5]))
+    return examples.with_flux(batch.flux + offset * batch.mean(batch.flux))
+
+
+def noise(
+    examples: Examples, random: BatchRandom, *, level: Range, chance: float, spikes: float = 0.0
+) -> Examples:
+    """`level` bounds the noise over the mean flux. It follows the flux more or less, and varies along it."""
+    batch = examples.batch
+    mean, pixels = batch.mean(batch.flux.abs()).clamp(min=1e-30), batch.flux.shape[1]
+    sigma = random.log_uniform(*level) * random.chance(chance)
+    sigma = sigma * random.curve(batch.wavelength, [0.3, 0.3, 0.2, 0.2]).exp()
+    sigma = sigma * mean * (batch.flux.abs() / mean + 0.01) ** random.uniform(0, 0.8)
+    spread = 1 + 5 * random.chance(spikes, pixels) if spikes else 1
+    return examples.with_flux(batch.flux + sigma * spread * random.normal(pixels))
+
+
+def fainter(
+    examples: Examples,
+    random: BatchRandom,
+    *,
+    level: Range,
+    chance: float,
+    bias: list[float],
+    unstated: float,
+) -> Examples:
+    """For data with errors: the object's own pattern of errors, scaled up, and added to flux and errors.
+
+    `bias` is each band's typical offset in faint objects, in units of their median error.
+    """
+    batch = examples.batch
+    if batch.error is None:
+        raise ValueError("needs preprocess=gaia_dr3, which keeps the errors")
+    stated = torch.where(batch.good, batch.error, torch.nan)
+    pattern = (stated / stated.nanmedian(1, keepdim=True).values).nan_to_num(1, 1).clamp(max=10)
+    size = random.log_uniform(*level) * random.chance(chance) * batch.mean(batch.flux)
+    sigma = size * pattern
+    scatter = sigma * random.uniform(0.7, 1.1) * random.normal(len(bias))
+    scatter += size * size.new_tensor(bias) * random.uniform(-0.3, 1.7)
+    error = torch.where(random.chance(unstated), torch.nan, batch.error.hypot(sigma))
+    return replace(examples, batch=replace(batch.with_flux(batch.flux + scatter), error=error))
+
+
+def cut(
+    examples: Examples, random: BatchRandom, *, ranges: list[list[float]], chance: float, jitter: float
+) -> Examples:
+    """Keeps one of `ranges` (Å), such as a single camera's."""
+    batch = examples.batch
+    ends = batch.wavelength.new_tensor(ranges)[random.index(len(ranges))[:, 0]] + jitter * random.normal(2)
+    kept = batch.good & (batch.wavelength >= ends[:, :1]) & (batch.wavelength <= ends[:, 1:])
+    chosen = random.chance(chance) & kept.any(1, keepdim=True)
+    return examples.with_flux(batch.flux, torch.where(chosen, kept, batch.good))
+
+
+def gaps(examples: Examples, random: BatchRandom, *, count: int, longest: float, chance: float) -> Examples:
+    """Up to `count` masked stretches, each up to the share `longest` of the range."""
+    batch = examples.batch
+    across = torch.linspace(0, 1, batch.flux.shape[1], device=random.device)
+    reach = longest / 2 * random.uniform(columns=count) ** 2 * random.chance(chance) * random.uniform()
+    lost = ((across - random.uniform(columns=count)[..., None]).abs() < reach[..., None]).any(1)
+    return examples.with_flux(batch.flux, batch.good & ~lost)

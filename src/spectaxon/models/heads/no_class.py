@@ -1,0 +1,37 @@
+"""Whether an object is of no class at all."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from spectaxon.models.heads.head import Head
+
+NO_CLASS = "no_class"
+
+
+@dataclass(kw_only=True)
+class NoClass(Head):
+    """Its target is 1 for an impostor and 0 for a real object. It has no column: it declines objects."""
+
+    kind = NO_CLASS
+
+    name: str = NO_CLASS
+
+    @property
+    def size(self) -> int:
+        return 1
+
+    def loss(self, sums: Tensor, target: Tensor) -> Tensor:
+        logit = sums[..., 0]
+        wanted = target.nan_to_num().expand_as(logit)
+        return binary_cross_entropy_with_logits(logit, wanted, reduction="none") * target.isfinite()
+
+    def activate(self, sums: Tensor) -> Tensor:
+        return sums.sigmoid()
+
+    def answer(self, members: Tensor) -> Tensor:
+        return members[..., 0].mean(0)
+
+    def foreign(self, members: Tensor) -> Tensor:
+        return self.answer(members) > 0.5

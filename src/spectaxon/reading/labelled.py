@@ -1,0 +1,119 @@
+"""Spectra with their labels, and reading those that a labels file lists."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from spectaxon.errors import SpectaxonError
+from spectaxon.instruments.exposure import Exposure
+from spectaxon.io.columns import UnitOverrides
+from spectaxon.reading.copies import name_key, same_object
+from spectaxon.reading.formats import read_file, stem
+from spectaxon.reading.labels import Entry
+from spectaxon.reading.merging import merge
+from spectaxon.reading.stream import progress
+from spectaxon.spectrum import Spectra
+from spectaxon.taxonomy import Taxonomy
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """`spectra`, and for each target a label per spectrum, as text that is empty in a gap."""
+
+    spectra: Spectra
+    labels: dict[str, np.ndarray]
+    group: np.ndarray  # equal for copies of one object
+
+    @classmethod
+    def distinct(cls, spectra: Spectra, classes: list[str] | np.ndarray) -> Labelled:
+        """Spectra that are all of different objects, with the one target `class`."""
+        return cls(spectra, {"class": np.array(classes, str)}, np.arange(len(spectra)))
+
+    def __len__(self) -> int:
+        return len(self.spectra)
+
+    def __getitem__(self, rows: np.ndarray) -> Labelled:
+        labels = {target: column[rows] for target, column in self.labels.items()}
+        return Labelled(self.spectra[rows], labels, self.group[rows])
+
+    @property
+    def has_label(self) -> np.ndarray:
+        """Which objects have a label for any target."""
+        return np.any([column != "" for column in self.labels.values()], 0)
+
+
+def read_labelled(
+    entries: list[Entry], targets: Mapping[str, Taxonomy | None], units: UnitOverrides
+) -> tuple[Labelled, np.ndarray]:
+    """The objects that `entries` list, with the rows of one name merged; and each object's split."""
+    objects: dict[str | Path, list[Entry]] = {}
+    for entry in entries:
+        objects.setdefault(entry.name or entry.file.resolve(), []).append(entry)
+
+    catalogues: dict[Path, Spectra] = {}
+    spectra, identities, splits = [], [], []
+    labels: dict[str, list[str]] = {target: [] for target in entries[0].labels}
+    for rows in progress(iter(objects.values()), len(objects), "Reading", "object"):
+        name = rows[0].name
+        splits.append(_common_split(rows))
+        for target, column in labels.items():
+            column.append(_common_label(rows, target, targets[target]))
+        by_file = {row.file: row for row in rows}
+        exposures = [_exposure(row, units, catalogues) for row in by_file.values()]
+        unread = [exposure.spectra for exposure in exposures if exposure.spectra.problem[0]]
+        merged = unread[0] if unread else merge(exposures)
+        spectra.append(merged.with_(name=name) if name else merged)
+        identities.append([name_key(name), *(exposure.target for exposure in exposures)])
+
+    together = Spectra.concatenate(spectra)
+    texts = {target: np.array(column, str) for target, column in labels.items()}
+    return Labelled(together, texts, same_object(together, identities)), np.array(splits)
+
+
+def _common_split(rows: list[Entry]) -> str:
+    splits = {row.split or "train" for row in rows}
+    if len(splits) > 1:
+        raise in_two_sets(str(rows[0].name or rows[0].file), splits)
+    return splits.pop()
+
+
+def in_two_sets(name: str, splits: set[str]) -> SpectaxonError:
+    """The error for an object that would be both learned from and scored."""
+    first, second = sorted(splits, key=["train", "validation", "test"].index)[:2]
+    return SpectaxonError(
+        f"{name} is in both the {first.replace('train', 'training')} and the {second} set: keep one"
+    )
+
+
+def _common_label(rows: list[Entry], target: str, taxonomy: Taxonomy | None) -> str:
+    texts = [row.labels[target] for row in rows if row.labels[target]]
+    meanings: set[float | str] = set()
+    for text in texts:
+        meanings.add(taxonomy.parse(text)[0] if taxonomy and taxonomy.classes else text.upper())
+    if len(meanings) > 1:
+        raise SpectaxonError(
+            f"the rows of {rows[0].name or rows[0].file} differ in {target}: make them agree"
+        )
+    return texts[0] if texts else ""
+
+
+def _exposure(entry: Entry, units: UnitOverrides, catalogues: dict[Path, Spectra]) -> Exposure:
+    """From a file of several objects, the one with the entry's name."""
+    try:
+        if entry.file not in catalogues:
+            exposures = read_file(entry.file, units)
+            exposure = min(exposures, key=lambda exposure: exposure.small_aperture)
+            if len(exposure.spectra) == 1:
+                return exposure
+            catalogues[entry.file] = exposure.spectra
+        catalogue = catalogues[entry.file]
+        found = np.flatnonzero(catalogue.name == entry.name)
+        if not found.size:
+            raise SpectaxonError(f"holds several objects: give one's name, such as '{catalogue.name[0]}'")
+        return Exposure(catalogue[found[:1]])
+    except SpectaxonError as error:
+        return Exposure(Spectra.unreadable(stem(entry.file), str(entry.file), str(error)))
