@@ -27,12 +27,11 @@ def test_the_examples_run(page, cli, request):
     for language, code in sorted(examples(page), key=lambda example: bool(NEEDS_DATA.search(example[1]))):
         if NEEDS_DATA.search(code):
             request.getfixturevalue("data")
-        if language == "python":
+        if file := re.match(r"# (\S+\.(py|yaml))\n", code):
+            Path(file[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(file[1]).write_text(code)
+        elif language == "python":
             exec(code, names)
-        elif language == "yaml":
-            path = Path(code.split()[1])
-            path.parent.mkdir(parents=True)
-            path.write_text(code)
         else:
             program, *words = shlex.split(code, comments=True)
             outcome = cli(*words)
