@@ -11,7 +11,7 @@ from spectaxon.classifier.classifier import Classifier
 from spectaxon.classifier.results import to_table
 from spectaxon.cli.display import show
 from spectaxon.errors import SpectaxonError
-from spectaxon.io.columns import UnitOverrides
+from spectaxon.io.columns import ReadOptions
 from spectaxon.io.writing import check_output, write_table
 from spectaxon.models.heads.head import ResultColumns
 from spectaxon.reading.folders import find_files
@@ -39,7 +39,7 @@ def classify(
     shipped.check_device(device)
     if backbone and not model:
         raise SpectaxonError("--backbone has no effect without --model: name the checkpoint that needs it")
-    units, files = UnitOverrides(wavelength_unit, flux_unit), find_files(paths)
+    units, files = ReadOptions(wavelength_unit, flux_unit), find_files(paths)
     if output:
         check_output(output, files)
     if plot:

@@ -7,7 +7,7 @@ from spectaxon.classifier import shipped
 from spectaxon.cli.display import show
 from spectaxon.errors import SpectaxonError
 from spectaxon.evaluation.metrics import score, summary
-from spectaxon.io.columns import UnitOverrides
+from spectaxon.io.columns import ReadOptions
 from spectaxon.io.writing import check_output, write_table
 from spectaxon.reading.labelled import read_labelled
 from spectaxon.reading.labels import read_entries
@@ -31,7 +31,7 @@ def evaluate(
     if output:
         check_output(output, dict.fromkeys([labels, *(entry.file for entry in entries)], True))
     held_out = [entry for entry in entries if entry.split == "test"]
-    listed, _ = read_labelled(held_out or entries, targets, UnitOverrides(wavelength_unit, flux_unit))
+    listed, _ = read_labelled(held_out or entries, targets, ReadOptions(wavelength_unit, flux_unit))
     if not listed.has_label.any():
         raise SpectaxonError(f"none of the test rows of {labels} has a label: fill them in")
     labelled = listed[listed.has_label]

@@ -11,7 +11,7 @@ from spectaxon.data.dataset import Dataset, data_folder
 from spectaxon.data.downloads import catalogue
 from spectaxon.data.simulated import simulated_atlas
 from spectaxon.errors import SpectaxonError
-from spectaxon.io.columns import UnitOverrides
+from spectaxon.io.columns import ReadOptions
 from spectaxon.reading.labelled import in_two_sets, read_labelled
 from spectaxon.reading.labels import Entry, read_entries
 from spectaxon.taxonomy import Taxonomy
@@ -36,7 +36,7 @@ def iue(folder: Path, taxonomy: Taxonomy) -> Dataset:
     stars = [replace(entry, split="test") for entry in listed if entry.file.is_file()]
     if not stars:
         listed[0].file.stat()
-    dataset = from_entries(composites + stars, {"class": taxonomy}, UnitOverrides("angstrom", ""))
+    dataset = from_entries(composites + stars, {"class": taxonomy}, ReadOptions("angstrom", ""))
     train = replace(dataset.train, spectra=dataset.train.spectra.with_(kind="flux"))
     notes = [f"Found {len(stars)} of the {len(listed)} listed test stars."]
     return replace(dataset, train=train, credits=IUE_CREDITS, notes=notes)
@@ -68,7 +68,7 @@ def load_named(name: str, taxonomy: Taxonomy, seed: int = 0) -> Dataset:
         ) from None
 
 
-def from_files(train: Path, test: Path | None, targets: Targets, units: UnitOverrides) -> Dataset:
+def from_files(train: Path, test: Path | None, targets: Targets, units: ReadOptions) -> Dataset:
     """From labels files. A `split` column is honoured in both, so that they may be one and the same."""
     entries = read_entries(train, targets)
     if test:
@@ -82,7 +82,7 @@ def from_files(train: Path, test: Path | None, targets: Targets, units: UnitOver
     return replace(from_entries(entries, targets, units), credits=f"Trained on the spectra of {train.name}.")
 
 
-def from_entries(entries: list[Entry], targets: Targets, units: UnitOverrides) -> Dataset:
+def from_entries(entries: list[Entry], targets: Targets, units: ReadOptions) -> Dataset:
     """The objects of a labels file's rows, by their split. One that is in two sets is refused."""
     labelled, splits = read_labelled(entries, targets, units)
     spectra = labelled.spectra

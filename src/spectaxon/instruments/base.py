@@ -3,7 +3,7 @@
 import numpy as np
 
 from spectaxon.instruments.exposure import Exposure
-from spectaxon.io.columns import Columns, UnitOverrides, Vocabulary
+from spectaxon.io.columns import Columns, ReadOptions, Vocabulary
 from spectaxon.io.fits import FitsFile
 
 
@@ -24,7 +24,7 @@ class Instrument:
         """Whether `read_fits` should read this file. Every FITS file comes by, so ask the header first."""
         return False
 
-    def read_fits(self, file: FitsFile, name: str, stated: UnitOverrides) -> list[Exposure]:
+    def read_fits(self, file: FitsFile, name: str, stated: ReadOptions) -> list[Exposure]:
         """The exposures of a recognised file, called `name` unless the file names its target."""
         raise NotImplementedError
 
@@ -32,7 +32,7 @@ class Instrument:
         """Whether `read_table` should read this table, which has at least one row."""
         return False
 
-    def read_table(self, columns: Columns, name: str, stated: UnitOverrides) -> list[Exposure]:
+    def read_table(self, columns: Columns, name: str, stated: ReadOptions) -> list[Exposure]:
         """The exposures of a recognised table, called `name` unless a column names them."""
         raise NotImplementedError
 

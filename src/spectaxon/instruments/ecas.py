@@ -4,7 +4,7 @@ import numpy as np
 
 from spectaxon.instruments.base import Instrument
 from spectaxon.instruments.exposure import Exposure
-from spectaxon.io.columns import Columns, UnitOverrides, Vocabulary
+from spectaxon.io.columns import Columns, ReadOptions, Vocabulary
 from spectaxon.io.layouts import object_names
 from spectaxon.spectrum import Spectra
 
@@ -34,7 +34,7 @@ class Ecas(Instrument):
         """Whether most of the colours have a column."""
         return len(columns.values.keys() & COLOURS) >= LEAST_COLOURS
 
-    def read_table(self, columns: Columns, name: str, stated: UnitOverrides) -> list[Exposure]:
+    def read_table(self, columns: Columns, name: str, stated: ReadOptions) -> list[Exposure]:
         """One exposure that holds an object per row. A band whose colour is missing is masked."""
         colours = []
         for colour in COLOURS:

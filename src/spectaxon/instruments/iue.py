@@ -8,7 +8,7 @@ from astropy.io.fits import Header
 from spectaxon.errors import SpectaxonError
 from spectaxon.instruments.base import Instrument
 from spectaxon.instruments.exposure import Exposure
-from spectaxon.io.columns import UnitOverrides, Vocabulary
+from spectaxon.io.columns import ReadOptions, Vocabulary
 from spectaxon.io.fits import FitsFile
 from spectaxon.spectrum import Spectra
 
@@ -28,7 +28,7 @@ class Iue(Instrument):
             return False
         return "quality" in file.columns.values
 
-    def read_fits(self, file: FitsFile, name: str, stated: UnitOverrides) -> list[Exposure]:
+    def read_fits(self, file: FitsFile, name: str, stated: ReadOptions) -> list[Exposure]:
         """An exposure per aperture, or the better one if both apertures saw the same target."""
         header, values, units = file.header, file.columns.values, file.columns.units
         if header.get("DISPERSN") == "HIGH":

@@ -28,11 +28,12 @@ _ROLES = {
 
 
 @dataclass(frozen=True)
-class UnitOverrides:
+class ReadOptions:
     """Units that the user states, which beat the file's. An empty one leaves the file's in force."""
 
     wavelength_unit: str = ""
     flux_unit: str = ""
+    columns: str = ""  # what each column holds, such as "wavelength,skip,reflectance,error"
 
     def __post_init__(self) -> None:
         if self.wavelength_unit and not is_wavelength_unit(self.wavelength_unit):

@@ -6,13 +6,13 @@ import re
 import numpy as np
 
 from spectaxon.errors import SpectaxonError
-from spectaxon.io.columns import REFLECTANCE, Columns, UnitOverrides
+from spectaxon.io.columns import REFLECTANCE, Columns, ReadOptions
 from spectaxon.spectrum import Kind, Spectra
 
 _UNIT_SUFFIX = re.compile(r"(?:^|_)(a|aa|å|angstroms?|nm|[uµμ]m|microns?|[mu]?jy|f_?nu|fν|(ab|st)?mag)$")
 
 
-def to_spectra(columns: Columns, name: str, stated: UnitOverrides) -> Spectra:
+def to_spectra(columns: Columns, name: str, stated: ReadOptions) -> Spectra:
     """Takes a row per sample, with or without a column of objects, or a row of arrays per object.
 
     `name` is for objects that the table does not name.

@@ -8,7 +8,7 @@ from pathlib import Path
 from spectaxon.errors import SpectaxonError, one_line
 from spectaxon.instruments.exposure import Exposure
 from spectaxon.instruments.registry import INSTRUMENTS, VOCABULARY
-from spectaxon.io.columns import Columns, UnitOverrides, refuse_listing
+from spectaxon.io.columns import Columns, ReadOptions, refuse_listing
 from spectaxon.io.contents import NotASpectrum, read_bytes, to_text
 from spectaxon.io.fits import FitsFile, open_fits
 from spectaxon.io.layouts import to_spectra
@@ -21,7 +21,7 @@ def stem(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem
 
 
-def read_file(path: Path, stated: UnitOverrides, shown: Path | None = None) -> list[Exposure]:
+def read_file(path: Path, stated: ReadOptions, shown: Path | None = None) -> list[Exposure]:
     """A file's exposures, with `shown`, or else `path`, as their `file`. Raises if it cannot be read."""
     file = str(shown or path)
     exposures = []
@@ -30,7 +30,7 @@ def read_file(path: Path, stated: UnitOverrides, shown: Path | None = None) -> l
     return exposures
 
 
-def parse(data: bytes, name: str, stated: UnitOverrides = UnitOverrides()) -> list[Exposure]:  # noqa: B008 (frozen)
+def parse(data: bytes, name: str, stated: ReadOptions = ReadOptions()) -> list[Exposure]:  # noqa: B008 (frozen)
     """The exposures in a file's unpacked bytes, called `name` where the file does not name them."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -47,7 +47,7 @@ def refuse_web_page(data: bytes) -> None:
         raise SpectaxonError("an HTML page, not data: the download probably failed")
 
 
-def _parse(data: bytes, name: str, stated: UnitOverrides) -> list[Exposure]:
+def _parse(data: bytes, name: str, stated: ReadOptions) -> list[Exposure]:
     if data.startswith(b"SIMPLE  ="):
         with open_fits(data, VOCABULARY) as file:
             return _from_fits(file, name, stated)
@@ -63,14 +63,14 @@ def _parse(data: bytes, name: str, stated: UnitOverrides) -> list[Exposure]:
     return _from_table(columns, name, stated)
 
 
-def _from_fits(file: FitsFile, name: str, stated: UnitOverrides) -> list[Exposure]:
+def _from_fits(file: FitsFile, name: str, stated: ReadOptions) -> list[Exposure]:
     for instrument in INSTRUMENTS.values():
         if instrument.recognises_fits(file):
             return instrument.read_fits(file, name, stated)
     return _from_table(file.columns, file.object_name(default=name), stated)
 
 
-def _from_table(columns: Columns, name: str, stated: UnitOverrides) -> list[Exposure]:
+def _from_table(columns: Columns, name: str, stated: ReadOptions) -> list[Exposure]:
     refuse_listing(columns.values)
     if any(len(column) == 0 for column in columns.values.values()):
         raise SpectaxonError("the table has no rows")

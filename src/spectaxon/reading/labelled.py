@@ -10,7 +10,7 @@ import numpy as np
 
 from spectaxon.errors import SpectaxonError
 from spectaxon.instruments.exposure import Exposure
-from spectaxon.io.columns import UnitOverrides
+from spectaxon.io.columns import ReadOptions
 from spectaxon.reading.copies import name_key, same_object
 from spectaxon.reading.formats import read_file, stem
 from spectaxon.reading.labels import Entry
@@ -47,7 +47,7 @@ class Labelled:
 
 
 def read_labelled(
-    entries: list[Entry], targets: Mapping[str, Taxonomy | None], units: UnitOverrides
+    entries: list[Entry], targets: Mapping[str, Taxonomy | None], units: ReadOptions
 ) -> tuple[Labelled, np.ndarray]:
     """The objects that `entries` list, with the rows of one name merged; and each object's split."""
     objects: dict[str | Path, list[Entry]] = {}
@@ -101,7 +101,7 @@ def _common_label(rows: list[Entry], target: str, taxonomy: Taxonomy | None) -> 
     return texts[0] if texts else ""
 
 
-def _exposure(entry: Entry, units: UnitOverrides, catalogues: dict[Path, Spectra]) -> Exposure:
+def _exposure(entry: Entry, units: ReadOptions, catalogues: dict[Path, Spectra]) -> Exposure:
     """From a file of several objects, the one with the entry's name."""
     try:
         if entry.file not in catalogues:

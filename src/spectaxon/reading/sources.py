@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spectaxon.errors import SpectaxonError, checks_keywords
-from spectaxon.io.columns import UnitOverrides
+from spectaxon.io.columns import ReadOptions
 from spectaxon.reading.folders import Paths, find_files
 from spectaxon.reading.stream import SAMPLES_PER_BATCH, stream
 from spectaxon.spectrum import Spectra, SpectrumLike
@@ -50,7 +50,7 @@ def _from_paths(
     paths: Paths, /, *, merge: bool = True, wavelength_unit: str = "", flux_unit: str = ""
 ) -> Iterator[Spectra]:
     files = find_files(paths)
-    return stream(files, UnitOverrides(str(wavelength_unit), str(flux_unit)), merge=merge)
+    return stream(files, ReadOptions(str(wavelength_unit), str(flux_unit)), merge=merge)
 
 
 def _from_objects(items: list[Spectra | SpectrumLike]) -> Spectra:

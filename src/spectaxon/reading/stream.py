@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from spectaxon.errors import SpectaxonError, checks_keywords
 from spectaxon.instruments.exposure import Exposure
-from spectaxon.io.columns import UnitOverrides
+from spectaxon.io.columns import ReadOptions
 from spectaxon.io.contents import NotASpectrum
 from spectaxon.reading import merging
 from spectaxon.reading.folders import Paths, find_files
@@ -52,11 +52,11 @@ def read(paths: Paths, *, merge: bool = True, wavelength_unit: str = "", flux_un
         >>> spectra = spectaxon.read(["night1/", "vesta.txt"], wavelength_unit="um")
         >>> readable = spectra[spectra.problem == ""]
     """
-    stated = UnitOverrides(str(wavelength_unit), str(flux_unit))
+    stated = ReadOptions(str(wavelength_unit), str(flux_unit))
     return Spectra.concatenate(list(stream(find_files(paths), stated, merge=merge)))
 
 
-def stream(files: dict[Path, bool], stated: UnitOverrides, *, merge: bool = True) -> Iterator[Spectra]:
+def stream(files: dict[Path, bool], stated: ReadOptions, *, merge: bool = True) -> Iterator[Spectra]:
     """`read`, a batch at a time, for `files` as `find_files` returns them.
 
     Exposures wait on disk until all of their object's have been seen.
@@ -102,7 +102,7 @@ def _grouping_key(exposure: _Pickled, offset: int, merge: bool) -> Hashable:
     return offset  # no other exposure has it
 
 
-def _read_all(files: dict[Path, bool], stated: UnitOverrides) -> Iterator[list[_Pickled]]:
+def _read_all(files: dict[Path, bool], stated: ReadOptions) -> Iterator[list[_Pickled]]:
     if len(files) < FILES_FOR_WORKERS:
         return (_read_one(Path(), path, named, stated) for path, named in files.items())
     from joblib import Parallel, cpu_count, delayed
@@ -111,7 +111,7 @@ def _read_all(files: dict[Path, bool], stated: UnitOverrides) -> Iterator[list[_
     return workers(delayed(_read_one)(Path.cwd(), path, named, stated) for path, named in files.items())
 
 
-def _read_one(here: Path, path: Path, named: bool, stated: UnitOverrides) -> list[_Pickled]:
+def _read_one(here: Path, path: Path, named: bool, stated: ReadOptions) -> list[_Pickled]:
     """Workers outlive a call, so they are told where the caller stands."""
     try:
         exposures = read_file(here / path, stated, shown=path)

@@ -14,7 +14,7 @@ from spectaxon.data.dataset import Dataset
 from spectaxon.data.sets import from_files, load_named
 from spectaxon.errors import SpectaxonError, checks_keywords
 from spectaxon.evaluation.metrics import Scores, member_scores, resampled_scores, with_intervals
-from spectaxon.io.columns import UnitOverrides
+from spectaxon.io.columns import ReadOptions
 from spectaxon.io.writing import write_table
 from spectaxon.preprocess.pipeline import Options, Pipeline
 from spectaxon.reading.labelled import Labelled
@@ -122,7 +122,7 @@ def load_dataset(config: Config) -> Dataset:
     settings, taxonomies = config.data, stated_taxonomies(config)
     if settings.name == "files":
         test = Path(settings.test) if settings.test else None
-        units = UnitOverrides(settings.wavelength_unit, settings.flux_unit)
+        units = ReadOptions(settings.wavelength_unit, settings.flux_unit)
         dataset = from_files(Path(settings.train or ""), test, taxonomies, units)
     else:
         dataset = load_named(settings.name, config.taxonomy.build(), settings.seed)
