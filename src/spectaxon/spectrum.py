@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Protocol
@@ -148,22 +149,26 @@ class Spectra:
     ) -> Spectra:
         """From [samples] arrays end to end, with `length` [objects] of them for each object.
 
-        Converts units, sorts by wavelength, and masks placeholders and padding.
+        Converts units, sorts by wavelength, and masks placeholders, padding and samples whose error is
+        negative. Raises for a flux unit that is not understood.
         """
         wavelength = units.to_angstrom(wavelength, wavelength_unit)
         good = good & np.isfinite(flux)
         if (flux <= -1).any():  # compared in float32, in which many files hold them
             good &= ~np.isin(flux.clip(-1e6, 0).astype("f4"), np.array(MISSING_VALUES, "f4"))
+        error, measured = _without_negative_errors(error, good, length)
+        good &= measured
+        note = ""
         if units.is_flux_unit(flux_unit):
             flux, error = units.to_flam(wavelength, flux, error, flux_unit)
             good &= np.isfinite(flux)
             kind = "flux"
-        elif flux_unit.lower().startswith("mag"):
-            raise SpectaxonError("the magnitudes have no zero point: give --flux-unit ABmag or STmag")
+        elif flux_unit:
+            note = _note_on_unit(flux_unit, kind)
 
         owner = np.repeat(np.arange(len(length)), length)
         keep = np.isfinite(wavelength) & (wavelength > 0)
-        out_of_order = (np.diff(wavelength) <= 0) & (np.diff(owner) == 0)
+        out_of_order = (wavelength[1:] <= wavelength[:-1]) & (owner[1:] == owner[:-1])
         if not keep.all() or out_of_order.any():
             order = np.lexsort((flux, wavelength, owner))
             order = order[keep[order]]
@@ -181,7 +186,7 @@ class Spectra:
             file=np.full(count, "", object),
             kind=np.full(count, kind, object),
             albedo=np.full(count, albedo, float),
-            note=np.full(count, "", object),
+            note=np.full(count, note, object),
             problem=np.full(count, "", object),
         )
         spectra._mask_padding()
@@ -208,6 +213,13 @@ class Spectra:
         for key, value in values.items():
             filled[key] = np.full(len(self), value, getattr(self, key).dtype)
         return replace(self, **filled)
+
+    def with_note(self, note: ArrayLike) -> Spectra:
+        """A copy with one more caution, for all objects or [objects], after those that they have."""
+        notes = []
+        for both in zip(self.note, np.full(len(self), note, object), strict=True):
+            notes.append("; ".join(filter(None, both)))
+        return self.with_(note=np.array(notes, object))
 
     def __len__(self) -> int:
         return len(self.length)
@@ -283,6 +295,40 @@ class Spectra:
                 faint = 0.02 * np.quantile(level[real], 0.9)
                 padding = padding & (np.maximum(left, right) > faint)
             self.good[part] &= ~padding
+
+
+def _without_negative_errors(
+    error: np.ndarray, good: np.ndarray, length: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The errors with NaN for negative ones, and False where one marks a bad sample.
+
+    It marks none in an object without any positive error, whose errors are only unknown.
+    """
+    negative = error < 0
+    if not negative.any():
+        return error, ~negative
+    owner = np.repeat(np.arange(len(length)), length)
+    has_errors = np.bincount(owner[good & (error > 0)], minlength=len(length)) > 0
+    return np.where(negative, np.nan, error), ~(negative & has_errors[owner])
+
+
+def _note_on_unit(unit: str, kind: Kind) -> str:
+    """The caution for values in a unit that is no flux density. Raises unless they can be used as they are."""
+    if re.match(r"(?i)(\w*[ _(]|vega|m)?mag", unit):
+        raise SpectaxonError(
+            "the values are magnitudes with no zero point: give --flux-unit ABmag or STmag, "
+            "or convert an asteroid's to reflectance"
+        )
+    if units.is_dimensionless(unit):
+        return ""
+    # Beside a reflectance, words say how it was normalised.
+    if kind == "reflectance" and not re.search(r"(?i)\b(ln|log|dex)", unit):
+        return ""
+    if units.is_uncalibrated(unit):
+        return f"uncalibrated flux: {unit}"
+    raise SpectaxonError(
+        f"the flux unit '{unit[:60]}' is not understood: give --flux-unit, such as flam, Jy, ABmag or counts"
+    )
 
 
 def _floats(array: ArrayLike) -> np.ndarray:

@@ -28,6 +28,13 @@ class Instrument:
         """The exposures of a recognised file, called `name` unless the file names its target."""
         raise NotImplementedError
 
+    def mend_text(self, text: str) -> str:
+        """An ordinary table for one of the archive's fixed-width files, and any other text unchanged.
+
+        Every text file comes by, so look at its start first.
+        """
+        return text
+
     def recognises_table(self, columns: Columns) -> bool:
         """Whether `read_table` should read this table, which has at least one row."""
         return False

@@ -1,11 +1,13 @@
 """The Eight-Color Asteroid Survey: a row of seven colour indices per object."""
 
+import re
+
 import numpy as np
 
 from spectaxon.instruments.base import Instrument
 from spectaxon.instruments.exposure import Exposure
 from spectaxon.io.columns import Columns, ReadOptions, Vocabulary
-from spectaxon.io.layouts import object_names
+from spectaxon.io.objects import albedos, object_names
 from spectaxon.spectrum import Spectra
 
 BANDS = np.array([3370.0, 3590.0, 4370.0, 5500.0, 7010.0, 8530.0, 9480.0, 10410.0])  # Å: s u b v w x p z
@@ -13,6 +15,8 @@ V_BAND = 3
 COLOURS = ("s_v", "u_v", "b_v", "v_w", "v_x", "v_p", "v_z")
 LEAST_COLOURS = 4  # columns that make a table this survey's
 PLACEHOLDER = 9  # magnitudes; a missing colour is written as -9.999
+# A row of the survey's own table: number, name, then each colour with its error in millimagnitudes.
+_ROW = re.compile(r"^([ \d]{5}\d) (.{17})" + r"([ -]\d\.\d{3}) [ \d-]{3} " * 7 + ".*", re.MULTILINE)
 
 
 def reflectance_from_colours(colours: np.ndarray) -> np.ndarray:
@@ -30,6 +34,13 @@ class Ecas(Instrument):
     bands = BANDS
     vocabulary = Vocabulary(band_columns=frozenset(COLOURS))
 
+    def mend_text(self, text: str) -> str:
+        """The survey's own table has no header, and a long name touches the first colour."""
+        if not _ROW.search(text[:1000]):
+            return text
+        rows = _ROW.sub(lambda row: ";".join(row.groups()), text).replace(";--- ", ";")
+        return ";".join(["number", "name", *COLOURS]) + "\n" + rows
+
     def recognises_table(self, columns: Columns) -> bool:
         """Whether most of the colours have a column."""
         return len(columns.values.keys() & COLOURS) >= LEAST_COLOURS
@@ -44,7 +55,7 @@ class Ecas(Instrument):
             BANDS,
             reflectance,
             name=object_names(columns, np.arange(len(reflectance)), name),
-            albedo=columns.numbers(columns.first("albedo")),
+            albedo=albedos(columns),
         )
         return [Exposure(spectra.with_(kind="reflectance"), instrument=self.name)]
 

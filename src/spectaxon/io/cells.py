@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -13,11 +13,19 @@ COMMENT = "#%!\\"
 MAX_LINE = 20_000
 
 _MISSING = {"", *"nan na n/a #n/a null none - -- --- ... * ? indef missing #div/0! #value!".split()}
-_TRUTH = {"true": "1", "false": "0"}
-_NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ ]*|[.,]\d+)([eEdD][-+−]?\d+)?|[-+]?(inf|nan)", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ ]*|[.,]\d+)([eEdD][-+−]?\d+)? ?%?|[-+]?(inf|nan)", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’ ]\d{3})+([.,]\d*)?")
-# Pickles' fixed-width columns touch where the flux passes 100: "1150.0179.802002".
-_FUSED = re.compile(r"(\.\d|\.\d{6})(?=\d{3}\.\d{6})")
+_NOT_PLAIN = str.maketrans("", "", "0123456789.eE+- \n")
+_ODD_END = re.compile(r"\n(?<=\D\n)| (?<=\d )")  # a cell that ends in no digit, or has a space in it
+# From other spellings of a cell to Python's, in a column with a cell per line.
+_RESPELLINGS = (
+    (re.compile(r"^[ \t'\"]+|[ \t'\"]+$", re.MULTILINE), ""),
+    (re.compile(f"^(?:{'|'.join(map(re.escape, sorted(_MISSING)))})$", re.MULTILINE), "nan"),
+    (re.compile(r"^true$", re.MULTILINE), "1"),
+    (re.compile(r"^false$", re.MULTILINE), "0"),
+    (re.compile(r"d(?=[-+]?\d)"), "e"),
+    (re.compile(r" ?%$", re.MULTILINE), "e-2"),
+)
 
 
 def to_lines(text: str) -> list[str]:
@@ -34,7 +42,7 @@ def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     """Each line's cells, stripped of spaces and quotes. The separator " " stands for any white space."""
     for line in lines:
         if separator == " ":
-            yield [cell.strip("\"'") for cell in _FUSED.sub(r"\1 ", line).split()]
+            yield [cell.strip("\"'") for cell in re.findall(r'"[^"]*"|\S+', line)]
         elif '"' in line:
             # A reader per line, so that a stray quote in a title cannot swallow the rows below it.
             row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
@@ -65,32 +73,26 @@ def numeric_share(row: list[str]) -> float:
     return (numbers + sum(map(is_missing, row))) / len(row)
 
 
-def to_numbers(cells: list[str], lines: list[int]) -> np.ndarray:
+def to_numbers(cells: Sequence[str], lines: Sequence[int]) -> np.ndarray:
     """One column's cells as floats, with NaN where missing. `lines` numbers them for the error message."""
+    spelled = _respell(cells)
     try:
-        return np.array([float(cell) for cell in cells])
-    except ValueError:
-        pass
-    decimal = _decimal_mark(cells)
-    values = np.empty(len(cells))
-    for row, cell in enumerate(cells):
-        text = _TRUTH.get(cell.lower(), cell).replace("−", "-")
-        if _GROUPED.fullmatch(text):
-            text = re.sub(f"[^-+0-9{decimal}]", "", text)
-        try:
-            values[row] = np.nan if is_missing(text) else float(re.sub("[dD]", "e", text.replace(",", ".")))
-        except ValueError:
-            raise SpectaxonError(f"line {lines[row]}: '{cell[:40]}' is not a number") from None
-    return values
+        return np.array(spelled, float)
+    except ValueError as error:
+        row = next(row for row, cell in enumerate(spelled) if str(error).endswith(repr(cell)))
+        raise SpectaxonError(f"line {lines[row]}: '{cells[row].strip()[:40]}' is not a number") from None
 
 
-def _decimal_mark(cells: list[str]) -> str:
-    """The column as a whole tells: a comma, if it is the last mark in every cell that has one."""
-    decimal = "."
-    for cell in cells:
-        marks = re.findall("[.,]", cell)
-        if marks:
-            if marks[-1] == ".":
-                return "."
-            decimal = ","
-    return decimal
+def _respell(cells: Sequence[str]) -> Sequence[str]:
+    """The cells as Python spells numbers. The column is treated as one text, which is far quicker."""
+    text = "\n".join(cells) + "\n"
+    if not text.translate(_NOT_PLAIN) and "" not in cells and not _ODD_END.search(text):
+        return cells
+    text = text[:-1].lower().replace("−", "-")
+    for pattern, spelling in _RESPELLINGS:
+        text = pattern.sub(spelling, text)
+    # The decimal mark is a comma if it is the last mark in every cell that has one.
+    has_comma = "," in text and not re.search(r"\.[^,\n]*$", text, re.MULTILINE)
+    grouping = ".'’ " if has_comma else ",'’ "
+    text = re.sub(rf"[{grouping}](?<=\d.)(?=\d{{3}}(?!\d))(?<!^0.)(?<!^-0.)", "", text, flags=re.MULTILINE)
+    return text.replace(",", ".").split("\n")

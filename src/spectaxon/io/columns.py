@@ -5,31 +5,48 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
 from spectaxon.errors import SpectaxonError
 from spectaxon.io.contents import NotASpectrum
-from spectaxon.units import is_flux_unit, is_wavelength_unit
+from spectaxon.units import is_flux_unit, is_uncalibrated, is_wavelength_unit
 
 FlagRule = Callable[[np.ndarray], np.ndarray]  # from a column's values to True where the sample is good
 
 REFLECTANCE = r"(rel(ative)?_?|norm(ali[sz]ed)?_?)?refl[a-z]*(_spectrum)?"
-_ERROR = r"(stat_?)?(err(ors?)?|sigma|sig|unc[a-z]*|std(dev)?|sd|noise)"
+VALUE = rf"({REFLECTANCE}|flux(_?density)?|f_?(lam(bda)?|nu|λ|ν)|abs_flux|intensity|(ab|st)?mag(nitudes?)?)"
+_ERROR = r"(stat_?)?(err(ors?)?|sigma|sig|unc[a-z]*|std(dev)?|sd|noise|ivar|var|variance)"
 # The first match wins: `flux_error` is an error.
 _ROLES = {
-    "error": rf"(\w+_|flux|refl[a-z]*)?{_ERROR}(_\w+)?|[ed]_?(flux|refl)\w*|[ed]_?[rf]",
-    "flag": r"quality|qual|dq|mask|bad|(\w+_)?flags?",
-    "wavelength": r"(obs_?)?(wave_?lengths?|wave?|wavel|wvl|wl|w|lambda|lam|λ|spectral_axis)(_\w+)?",
-    "flux": rf"({REFLECTANCE}|flux|f_?(lam(bda)?|nu|λ|ν)|abs_flux|intensity|(ab|st)?mag)(_\w+)?",
-    "object": r"name|object|target|asteroid|star|number|source_id",
-    "albedo": r"(geometric_)?albedo|p_?v",
+    "skip": r"(e|d|delta|err|sigma)_?(wave(length)?|lam(bda)?)|(wave(length)?|lambda)_(err\w*|width)|sys_?err\w*"
+    r"|(band|bin)_?width|width|fwhm|sky|background|continuum|snr|s_n|order|arm|segment|camera|grating|channel",
+    "error": rf"(\w+_|flux|refl[a-z]*)?{_ERROR}(_\w+|\d+)?|[ed]_?(flux|refl|f_?nu|f_?lam|mag)\w*|[ed]_?[rf]",
+    "flag": r"(quality|qual|dq|(and_)?mask|bad|(\w+_)?flags?)(_?\d+)?",
+    "wavelength": r"(obs_?)?(wave_?lengths?|wave?|wavel|wvl|wl|w|lambda|lam|λ|spectral_axis)(_\w+|\d+)?"
+    r"|log_?(lam(bda)?|wave(length)?)|\w+_wavelength|freq(uency)?(_[kmgt]?hz)?",
+    "albedo": r"(geometric_)?albedo(_(pct|percent))?|p_?v",
+    "flux": rf"{VALUE}(_\w+|\d+)?|\w+_(flux|refl[a-z]*|mag)",
+    "object": r"name|object|target|asteroid|star|number|source_id|designation",
+}
+# What `ReadOptions.columns` may call a column, and the name that the column then takes.
+STATED_NAMES = {
+    "wavelength": "wavelength",
+    "flux": "flux",
+    "reflectance": "reflectance",
+    "error": "error",
+    "flag": "flag",
+    "mask": "flag",
+    "name": "name",
+    "albedo": "albedo",
+    "skip": "skip",
 }
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Units that the user states, which beat the file's. An empty one leaves the file's in force."""
+    """What the user states, which beats what a file says. An empty field leaves the file's in force."""
 
     wavelength_unit: str = ""
     flux_unit: str = ""
@@ -40,8 +57,22 @@ class ReadOptions:
             raise SpectaxonError(
                 f"'{self.wavelength_unit}' is not a wavelength unit: give angstrom, nm or um"
             )
-        if self.flux_unit and not is_flux_unit(self.flux_unit):
+        if self.flux_unit and not (is_flux_unit(self.flux_unit) or is_uncalibrated(self.flux_unit)):
             raise SpectaxonError(f"'{self.flux_unit}' is not a flux unit: give one such as flam, Jy or ABmag")
+        names = self.column_names()
+        if names and ("wavelength" not in names or {"flux", "reflectance"}.isdisjoint(names)):
+            raise SpectaxonError("--columns needs a wavelength, and a flux or a reflectance")
+
+    def column_names(self) -> list[str]:
+        """The names that `columns` gives to a table's first columns. Empty if it gives none."""
+        if not self.columns:
+            return []
+        names = []
+        for word in self.columns.split(","):
+            if plain(word) not in STATED_NAMES:
+                raise SpectaxonError(f"--columns takes {', '.join(STATED_NAMES)}; not '{word.strip()}'")
+            names.append(STATED_NAMES[plain(word)])
+        return names
 
 
 @dataclass(frozen=True)
@@ -65,17 +96,16 @@ class Vocabulary:
         return cls(roles=roles, flags=flags, band_columns=band_columns)
 
     def role_of(self, name: str) -> str | None:
-        """What a column holds: wavelength, flux, error, flag, object or albedo. None if it is unknown."""
+        """What a column holds: wavelength, flux, error, flag, object, albedo or skip. None if unknown."""
         if name in self.roles:
             return self.roles[name]
-        for role, pattern in _ROLES.items():
-            if re.fullmatch(pattern, name):
-                return role
-        return None
+        if name in self.flags:
+            return "flag"
+        return _usual_role(name)
 
     def knows(self, name: str) -> bool:
         """Whether a column of this name is worth reading."""
-        return name in self.flags or name in self.band_columns or self.role_of(name) is not None
+        return name in self.band_columns or self.role_of(name) is not None
 
 
 @dataclass(frozen=True)
@@ -85,8 +115,31 @@ class Columns:
     values: dict[str, np.ndarray]
     units: dict[str, str]  # as the file spells them
     vocabulary: Vocabulary
+    headings: dict[str, str] = field(default_factory=dict)  # as the file spells them; empty where it has none
+    titles: dict[int, list[str]] = field(default_factory=dict)  # lines of words, by the row below them
 
-    def find(self, role: str) -> list[str]:
+    @classmethod
+    def from_headings(
+        cls, headings: list[str], units: list[str], values: list[np.ndarray], vocabulary: Vocabulary
+    ) -> Columns:
+        """Columns in their order, of which none is lost to a heading that is empty or comes twice."""
+        names = distinct_names(headings)
+        return cls(
+            dict(zip(names, values, strict=True)),
+            dict(zip(names, units, strict=True)),
+            vocabulary,
+            headings=dict(zip(names, headings, strict=True)),
+        )
+
+    def heading(self, name: str) -> str:
+        """A column's name as the file spells it."""
+        return self.headings.get(name, name)
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether a column holds numbers, and not text."""
+        return self.values[name].dtype.kind in "biuf"
+
+    def find(self, role: str | None) -> list[str]:
         """The names of the columns with a role, in the table's order."""
         return [name for name in self.values if self.vocabulary.role_of(name) == role]
 
@@ -105,6 +158,25 @@ class Columns:
             raise SpectaxonError(f"the column '{name}' holds something other than numbers") from None
 
 
+@lru_cache(4096)
+def _usual_role(name: str) -> str | None:
+    for role, pattern in _ROLES.items():
+        if re.fullmatch(pattern, name[:100]):
+            return role
+    return None
+
+
+def distinct_names(headings: list[str]) -> list[str]:
+    """`plain` names, with the column's number after one that is empty or has come before."""
+    names: dict[str, None] = {}
+    for number, heading in enumerate(headings, 1):
+        name = plain(heading) or f"column_{number}"
+        while name in names:
+            name += f"_{number}"
+        names[name] = None
+    return list(names)
+
+
 def plain(name: str) -> str:
     """A column's name in lower case, with underscores for its spaces and punctuation."""
     return re.sub(r"\W+", "_", name.lower()).strip("_")
@@ -112,5 +184,9 @@ def plain(name: str) -> str:
 
 def refuse_listing(names: Iterable[str]) -> None:
     """Raises `NotASpectrum` if these plain column names are those of a labels file or a result."""
-    if {"file", "class"} <= set(names):
+    names = set(names)
+    holds_spectra = any(_usual_role(name) in ("wavelength", "flux") for name in names)
+    if {"file", "class"} <= names or (
+        names & {"file", "filename", "file_name", "path"} and not holds_spectra
+    ):
         raise NotASpectrum("a table of labels or results, not a spectrum: see `spectaxon evaluate`")

@@ -1,6 +1,7 @@
 """A file's bytes or text, within the size limit."""
 
 import gzip
+import stat
 import zlib
 from pathlib import Path
 
@@ -19,11 +20,14 @@ def read_bytes(path: Path) -> bytes:
     """A file's contents, unpacked if gzipped. Raises if it is empty, damaged or over `MAX_BYTES`."""
     too_large = SpectaxonError(f"larger than the limit of {MAX_BYTES >> 20} MB, unpacked: split the file")
     try:
-        if path.stat().st_size > MAX_BYTES:
+        status = path.stat()
+        if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):  # opening one may never return
+            raise NotASpectrum("a pipe or a device, not a file: save its contents to a file")
+        if status.st_size > MAX_BYTES:
             raise too_large
         with path.open("rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-            data = stream.read(MAX_BYTES + 1)
+            is_packed = file.peek(2)[:2] == b"\x1f\x8b"
+            data = gzip.GzipFile(fileobj=file).read(MAX_BYTES + 1) if is_packed else file.read()
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise SpectaxonError("truncated or damaged gzip file: download it again") from None
     except OSError as error:

@@ -2,85 +2,121 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from spectaxon import units
-from spectaxon.errors import SpectaxonError
-from spectaxon.io.cells import COMMENT, SEPARATORS, split
+from spectaxon.io.cells import COMMENT, SEPARATORS, is_missing, is_number, split, to_numbers
 from spectaxon.io.columns import Vocabulary, plain
 
-MAX_HEADER = 2000  # characters of a line
-MAX_UNNAMED = 20  # columns; more are a spectrum per row, or several side by side
+LEAST_BANDS = 5  # numbers in order that make a row of wavelengths, beside a word
+LEAST_BARE_BANDS = 10  # and with no word beside them
 
 _UNIT = re.compile(r"([^(\[{]*)[(\[{](.*)[)\]}]|(.*?)\s(?:/|in)\s(.*)")
-_LAYOUT = "give a row per sample, with columns named wavelength, flux or reflectance, and name"
+_WAVELENGTH_NOTE = re.compile(
+    r"(?:wavelengths?|lambda|xunits?)[ _]?(?:units?)?\s*(?:[(\[:/=]|in)\W*(\w+)", re.I
+)
+_FLUX_NOTE = re.compile(
+    r"(?:flux(?:es| density)?|f_?nu|[by]units?|units?)[ _]?(?:units?)?\s*(?:[(\[:=]|(?:is |are )?in\b)"
+    r"\s*(?:units of )?['\"]?([^,;\]'\"\n]{1,60})",
+    re.IGNORECASE,
+)
+
+
+def is_header_of_numbers(row: list[str]) -> bool:
+    """Whether a first row holds headings: the wavelengths of a row per object, or objects' numbers."""
+    if re.match(r"(?i)wave|lambda|wl", row[0]):
+        return True
+    cells = [cell for cell in row if is_number(cell)]
+    has_word = len(cells) < len(row)
+    if len(cells) < (LEAST_BANDS if has_word else LEAST_BARE_BANDS):
+        return False
+    values = to_numbers(cells, [1] * len(cells))
+    return all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))
 
 
 def read_header(
     lines: list[str], separator: str, width: int, numeric: list[int], vocabulary: Vocabulary
-) -> tuple[dict[int, str], dict[str, str]]:
-    """The names of the columns that matter, by position, and their units, by name.
+) -> tuple[list[str], list[str]]:
+    """The heading and the unit of each of `width` columns, empty where the `lines` above them give none.
 
-    `lines` lie above rows of `width` cells, which hold numbers at the positions `numeric`. Without a
-    header, those are wavelength, flux and error.
+    The rows hold numbers at the positions `numeric`.
     """
+    headings, given = _find_header(lines, separator, width, vocabulary)
+    roles = [vocabulary.role_of(plain(heading)) for heading in headings]
+    axis = roles.index("wavelength") if "wavelength" in roles else numeric[0]
+    value = roles.index("flux") if "flux" in roles else numeric[1]
+    # A note may give a unit that the header lacks.
+    notes = "\n".join(lines)
+    for unit in _WAVELENGTH_NOTE.findall(notes):
+        if not given[axis] and units.is_wavelength_unit(unit):
+            given[axis] = unit
+    for note in _FLUX_NOTE.findall(notes):
+        for unit in (note.strip(" ."), note.partition(")")[0], note.partition(" / ")[0]):
+            if not given[value] and (units.is_flux_unit(unit) or units.is_uncalibrated(unit)):
+                given[value] = unit
+    return headings, given
+
+
+def _find_header(
+    lines: list[str], separator: str, width: int, vocabulary: Vocabulary
+) -> tuple[list[str], list[str]]:
+    """The nearest line with known headings, or else the nearest line, if it has a cell per column."""
     below: list[list[str]] = []
-    for line in reversed(lines):
-        for cells in _readings(line[:MAX_HEADER].strip().lstrip(COMMENT), separator):
-            parts = [_name_and_unit(cell) for cell in cells]
-            names = [plain(name) for name, _ in parts]
-            roles = [vocabulary.role_of(name) for name in names]
-            if "wavelength" not in roles and vocabulary.band_columns.isdisjoint(names):
-                below.append(cells)
-            elif len(names) == width or (len(names) > 1 and all(roles)):
-                return _named(names[:width], [unit for _, unit in parts], below, numeric, vocabulary)
-    if len(numeric) > MAX_UNNAMED:
-        raise SpectaxonError(f"{len(numeric)} columns of numbers, and no header: {_LAYOUT}")
-    # No header names the columns, but a note may still give the wavelength's unit.
-    note = re.search(r"(?:wavelengths?|lambda)\s*(?:[(\[:/=]|in)\s*(\w+)", "\n".join(lines), re.IGNORECASE)
-    stated = {"wavelength": note[1]} if note and units.is_wavelength_unit(note[1]) else {}
-    return dict(zip(numeric, ("wavelength", "flux", "error"), strict=False)), stated
+    filled = [line.strip(" ").lstrip(COMMENT) for line in lines if line.strip(" \t,;|-=+:" + COMMENT)]
+    for line in reversed(filled):
+        for cells in _readings(line, separator):
+            headings, given = _headings_and_units(cells, width)
+            names = [plain(heading) for heading in headings]
+            roles = [vocabulary.role_of(name) for name in names[: len(cells)]]
+            is_known = "wavelength" in roles or not vocabulary.band_columns.isdisjoint(names)
+            fits = len(cells) == width or (len(cells) > 1 and all(roles))
+            if is_known and fits and not re.match(r"(?i)\s*col(umn)?\s*\d", line):
+                return headings, _with_row_of_units(given, below)
+            below.append(cells)
+    for line in filled[-1:]:
+        for cells in _readings(line, separator):
+            headings, given = _headings_and_units(cells, width)
+            roles = [vocabulary.role_of(plain(heading)) for heading in headings]
+            if len(cells) == width and _are_units(cells):
+                return [""] * width, _with_row_of_units([""] * width, [cells])
+            # Between spaces, a title may have as many words as there are columns.
+            is_header = separator != " " or any(given) or "flux" in roles or width >= LEAST_BANDS
+            if len(cells) == width and is_header:
+                return headings, given
+    return [""] * width, [""] * width
 
 
-def _name_and_unit(cell: str) -> tuple[str, str]:
-    """From "flux (Jy)", "flux / Jy" or "flux in Jy". The unit is empty if there is none."""
-    match = _UNIT.fullmatch(cell)
-    if match is None:
-        return cell, ""
-    name, unit = (group for group in match.groups() if group is not None)
-    return name, unit
+def _are_units(cells: list[str]) -> bool:
+    return any(units.is_wavelength_unit(cell.strip("()[]")) for cell in cells[:2] if not is_number(cell))
+
+
+def _with_row_of_units(given: list[str], below: list[list[str]]) -> list[str]:
+    """Units may have a row of their own."""
+    for cells in below:
+        if 1 < len(cells) <= len(given) and any(
+            units.is_wavelength_unit(cell.strip("()[]")) for cell in cells
+        ):
+            for position, cell in enumerate(cells):
+                if not given[position] and not is_missing(cell):
+                    given[position] = cell[1:-1] if cell[0] in "([" else cell
+    return given
+
+
+def _headings_and_units(cells: list[str], width: int) -> tuple[list[str], list[str]]:
+    """From cells such as "flux (Jy)", "flux / Jy" or "flux in Jy", cut or filled to `width`."""
+    headings, given = [], []
+    for cell in (cells + [""] * width)[:width]:
+        match = _UNIT.fullmatch(cell[:200])
+        heading, unit = (group for group in match.groups() if group is not None) if match else (cell, "")
+        headings.append(heading.strip())
+        given.append(unit.strip())
+    return headings, given
 
 
 def _readings(line: str, separator: str) -> Iterator[list[str]]:
     """Ways to split a header, which is often typed differently from the rows."""
     for candidate in dict.fromkeys([separator, *SEPARATORS]):
-        if candidate != " ":
+        if candidate != " " and candidate in line:
             yield next(split([line], candidate))
     yield [cell.strip("\"'") for cell in re.findall(r"[^\s(\[]+(?:\s*[(\[].*?[)\]])?|[(\[].*?[)\]]", line)]
-
-
-def _named(
-    names: list[str], given: list[str], below: list[list[str]], numeric: list[int], vocabulary: Vocabulary
-) -> tuple[dict[int, str], dict[str, str]]:
-    """The result of `read_header`, from a header's names, the units `given` in it, and the rows `below`."""
-    roles = [vocabulary.role_of(name) for name in names]
-    if "wavelength" in roles:
-        axis = roles.index("wavelength")
-        # Units may have a row of their own.
-        for row in ([cell.strip("()[]") for cell in cells] for cells in below):
-            if len(row) > max(axis, 1) and units.is_wavelength_unit(row[axis]):
-                given = [own or "".join(row[i : i + 1]) for i, own in enumerate(given)]
-        unknown = [i for i in numeric if axis < i < len(roles) and roles[i] is None]
-        if "flux" not in roles and unknown:
-            if len(unknown) > 1:
-                raise SpectaxonError(
-                    f"'{names[unknown[0]]}' and '{names[unknown[1]]}' could each be the spectrum: {_LAYOUT}"
-                )
-            names[unknown[0]] = "flux"
-        if not units.is_wavelength_unit(given[axis]):
-            given[axis] = ""
-    columns, column_units = {}, {}
-    for position, name in enumerate(names):
-        if vocabulary.knows(name) and name not in column_units:
-            columns[position] = name
-            column_units[name] = given[position]
-    return columns, column_units
+    yield re.split(r"\s{2,}", line.strip())

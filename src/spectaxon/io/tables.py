@@ -1,4 +1,4 @@
-"""Self-describing text tables: ECSV and VOTable."""
+"""Self-describing text tables: ECSV, VOTable, IPAC, RDB and the journals' machine-readable tables."""
 
 import json
 import re
@@ -8,6 +8,42 @@ import numpy as np
 
 from spectaxon.errors import SpectaxonError
 from spectaxon.io.columns import Columns, Vocabulary, plain
+
+HEAD = 20_000  # characters, in which a table says what it is
+# astropy's name for each format, and what its header has.
+_FORMATS = {
+    "cds": re.compile(r"Byte-by-byte Description"),
+    "ipac": re.compile(r"\|\s*(?:double|float|real|int|long|char|[dfrilc])\s*\|"),
+    "rdb": re.compile(r"\n\d*[NS](?:\t\d*[NS])+\r?\n"),
+}
+
+
+def described_format(text: str) -> str:
+    """astropy's name for the format of a table that describes its own columns, or else empty."""
+    for name, sign in _FORMATS.items():
+        if sign.search(text, 0, HEAD):
+            return name
+    return ""
+
+
+def read_described(text: str, format_name: str, vocabulary: Vocabulary) -> Columns:
+    """The columns of a table in a `described_format`, with NaN for masked numbers."""
+    from astropy.io import ascii
+
+    table = ascii.read(text.splitlines(), format=format_name, guess=False)
+    values, units = [], []
+    for column in table.itercols():
+        values.append(_filled(column))
+        units.append(str(column.unit or ""))
+    return Columns.from_headings(table.colnames, units, values, vocabulary)
+
+
+def _filled(column: np.ndarray) -> np.ndarray:
+    if not np.ma.is_masked(column):
+        return np.asarray(column)
+    if column.dtype.kind in "biuf":
+        return np.asarray(np.ma.filled(column.astype(float), np.nan))
+    return np.asarray(np.ma.filled(column, ""))
 
 
 def read_ecsv(data: bytes, vocabulary: Vocabulary) -> Columns:
@@ -41,7 +77,7 @@ def read_ecsv(data: bytes, vocabulary: Vocabulary) -> Columns:
         else:
             values[name] = column.to_numpy()
         units[name] = spec.get("unit", "")
-    return Columns(values, units, vocabulary)
+    return Columns(values, units, vocabulary, {plain(spec["name"]): spec["name"] for spec in specs})
 
 
 def read_votable(data: bytes, vocabulary: Vocabulary) -> Columns:
@@ -56,6 +92,6 @@ def read_votable(data: bytes, vocabulary: Vocabulary) -> Columns:
         column = table.array[key]
         if column.dtype == object and len(column) and isinstance(column[0], np.ndarray):
             column = np.ma.stack(list(column))
-        values[plain(field.name)] = column.filled(np.nan) if column.dtype.kind == "f" else np.asarray(column)
+        values[plain(field.name)] = _filled(column)
         units[plain(field.name)] = str(field.unit or "")
     return Columns(values, units, vocabulary)

@@ -1,9 +1,10 @@
 """Columns of text as people save them: any usual separator, decimal commas, titles and notes."""
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,74 +20,203 @@ from spectaxon.io.cells import (
     to_numbers,
 )
 from spectaxon.io.columns import Columns, Vocabulary, plain, refuse_listing
-from spectaxon.io.headers import read_header
+from spectaxon.io.contents import NotASpectrum
+from spectaxon.io.headers import is_header_of_numbers, read_header
 
 HEADER_LINES = 30
-SAMPLE_ROWS = 50
-BLOCK_ROWS = 50_000
+SAMPLE_ROWS = 8
+SHORT_FILE = 40  # lines; titles may be most of them, so all are sampled
+BLOCK_ROWS = 50_000  # lines that are held as cells at one time
+
+_FILE_NAME = re.compile(r"\s*[^,;\t]*\S\.[A-Za-z]\w{0,5}(\.gz)?\s*|\S+[/\\]\S+|\S+\.\[\d\]")
+_ARRAY_CELL = re.compile(r"\[\s*[-+.\deE]+(,?\s+|,)[-+.\deE]+(,?\s+|,)[-+.\deE]+(,?\s+|,)[-+.\d]")
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """How most of a table's rows are written."""
+
+    separator: str
+    width: int
+    numeric: list[int]  # the positions that hold numbers
+    words: list[int]  # and those that hold text; any others are mostly empty
 
 
 def read_text(text: str, vocabulary: Vocabulary) -> Columns:
-    """The columns of a text table that `vocabulary` knows, each [rows], without its titles and notes."""
+    """The columns of a text table, each [rows], with the lines of words above and among its rows."""
     lines = to_lines(unicodedata.normalize("NFKC", text))  # no-break spaces, wide digits
-    for separator in SEPARATORS:
-        for row in split(lines[:HEADER_LINES], separator):
-            refuse_listing(map(plain, row))
+    _refuse_listing(lines[:HEADER_LINES])
+    sample = _sample(lines)
+    layout = _layout(sample)
+    first = _first_row(lines, layout)
+    above = lines[:first][-HEADER_LINES:]
+    headings, units = read_header(above, layout.separator, layout.width, layout.numeric, vocabulary)
+    if layout.separator == ",":
+        _refuse_split_numbers(sample, above)
+
+    roles = [vocabulary.role_of(plain(heading)) for heading in headings]
+    titles = {0: above}
+    parts: list[list[np.ndarray]] = [[] for _ in headings]
+    for rows, numbers in _blocks(lines, first, layout, titles):
+        for position, cells in enumerate(zip(*rows, strict=True)):
+            if _is_text(cells, position, roles, layout):
+                # As objects, since an array of strings gives each the room of the longest.
+                parts[position].append(np.array([cell.strip(" \t'\"") for cell in cells], object))
+            else:
+                parts[position].append(to_numbers(cells, numbers))
+    values = [np.concatenate(part) for part in parts]
+    return replace(Columns.from_headings(headings, units, values, vocabulary), titles=titles)
+
+
+def _refuse_listing(lines: list[str]) -> None:
+    """Raises `NotASpectrum` for a labels file or a result."""
+    for line in lines:
+        if "file" in line.lower() or "path" in line.lower():
+            for separator in SEPARATORS:
+                names = [plain(cell) for cell in next(split([line], separator))]
+                if len(names) > 1 and _heads_file_names(names, lines, separator):
+                    refuse_listing(names)
+
+
+def _heads_file_names(names: list[str], lines: list[str], separator: str) -> bool:
+    """A title may hold the word "file" too, but it has numbers below it."""
+    last = next(split([line for line in lines if line.strip()][-1:], separator))
+    for name, cell in zip(names, last, strict=False):
+        if name in ("file", "filename", "file_name", "path") and not is_number(cell):
+            return bool(re.search(r"[^\W\d]{2}|\[", cell))
+    return False
+
+
+def _sample(lines: list[str]) -> list[str]:
     # An empty line is dropped too, since "" is in any string.
-    numbers = [n for n, line in enumerate(lines, 1) if line.lstrip()[:1] not in COMMENT]
-    body = [lines[n - 1].partition(" #")[0] for n in numbers]
-    # An odd stride, in case every other row is empty.
-    separator, rows = _layout(body[:: len(body) // SAMPLE_ROWS | 1])
-    width = Counter(map(len, rows)).most_common(1)[0][0]
-    numeric = _numeric_positions([row for row in rows if len(row) == width])
-
-    def is_data(row: list[str]) -> bool:
-        if separator != " " and len(row) == width and numeric_share(row) > 0.5:
-            return True  # with a slip in it, perhaps, but no title
-        cells = [row[i] for i in numeric if i < len(row)]
-        return numeric_share(cells) > 0 and all(is_number(cell) or is_missing(cell) for cell in cells)
-
-    def lines_before_data(texts: Iterable[str]) -> int:
-        return next(i for i, row in enumerate(split(texts, separator)) if is_data(row))
-
-    first, end = lines_before_data(body), len(body) - lines_before_data(reversed(body))
-    if end == len(body) > first + 1 and len(next(split(body[-1:], separator))) < width:  # cut off in mid-row
-        end -= 1
-    header = lines[: numbers[first] - 1][-HEADER_LINES:]
-    names, units = read_header(header, separator, width, numeric, vocabulary)
-    if separator == ",":
-        _refuse_split_numbers(rows, header)
-    blocks = []
-    for start in range(first, end, BLOCK_ROWS):
-        part = slice(start, min(start + BLOCK_ROWS, end))
-        blocks.append(_read_block(body[part], numbers[part], separator, names, vocabulary))
-    values = {}
-    for name in names.values():
-        values[name] = np.concatenate([block[name] for block in blocks])
-    return Columns(values, units, vocabulary)
+    body = [line for line in lines if line.lstrip(" \t,;")[:1] not in COMMENT]
+    if len(body) > SHORT_FILE:
+        body = body[:: -(len(body) // SAMPLE_ROWS | 1)]  # an odd stride, in case rows alternate
+    return [line.partition(" #")[0] for line in body]
 
 
-def _layout(sample: list[str]) -> tuple[str, list[list[str]]]:
-    """The separator that finds the most numbers, and the rows that hold them."""
-    separator = max(SEPARATORS, key=lambda candidate: sum(map(numeric_share, split(sample, candidate))))
-    if not (rows := [row for row in split(sample, separator) if numeric_share(row)]):
+def _layout(sample: list[str]) -> _Layout:
+    """The separator that finds the most numbers, and what the rows then hold."""
+    text = "\n".join(sample)
+    if _ARRAY_CELL.search(text):
+        raise SpectaxonError(
+            "arrays are written as text in the cells: give a row per sample, or save as ECSV"
+        )
+    separator, rows, most = " ", [], 0.0
+    for candidate in SEPARATORS:
+        if candidate in text or candidate == " ":
+            shares = [(row, numeric_share(row)) for row in split(sample, candidate)]
+            score = sum(share for _, share in shares)
+            if score > most:
+                separator, rows, most = candidate, [row for row, share in shares if share], score
+    if not rows:
+        if sample and 2 * sum(bool(_FILE_NAME.fullmatch(line)) for line in sample) >= len(sample):
+            raise NotASpectrum("a list of file names, not a spectrum: give the files or their folder")
         raise SpectaxonError("no columns of numbers found: a spectrum needs a wavelength and a value per row")
-    return separator, rows
+
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    numeric, words = [], []
+    for position, column in enumerate(zip(*[row for row in rows if len(row) == width], strict=True)):
+        others = [cell for cell in column if not is_number(cell)]
+        wordy = sum(not is_missing(cell) and cell.lower() not in ("true", "false") for cell in others)
+        if len(column) - len(others) > wordy:
+            numeric.append(position)
+        elif wordy:
+            words.append(position)
+    if len(numeric) < 2:
+        raise SpectaxonError("no columns of numbers found: a spectrum needs a wavelength and a value per row")
+    return _Layout(separator, width, numeric, words)
 
 
-def _numeric_positions(rows: list[list[str]]) -> list[int]:
-    """The columns in which most of the filled cells are numbers."""
-    positions = []
-    for position, column in enumerate(zip(*rows, strict=True)):
-        numbers = sum(map(is_number, column))
-        words = sum(not is_number(cell) and not is_missing(cell) for cell in column)
-        if numbers > words:
-            positions.append(position)
-    return positions
+def _first_row(lines: list[str], layout: _Layout) -> int:
+    """The index of the first line of data."""
+    for index, line in enumerate(lines):
+        row = _mended(line, layout, among_rows=False)
+        if row is not None:
+            return index + 1 if is_header_of_numbers(row) else index
+    raise SpectaxonError("the table has no rows")
 
 
-def _refuse_split_numbers(rows: list[list[str]], header: list[str]) -> None:
+def _blocks(
+    lines: list[str], first: int, layout: _Layout, titles: dict[int, list[str]]
+) -> Iterator[tuple[list[list[str]], list[int]]]:
+    """Rows of `layout.width` cells, with their lines' numbers. Lines of words go into `titles`."""
+    end = len(lines)
+    while end > first and _mended(lines[end - 1], layout, among_rows=False) is None:
+        end -= 1
+    if end == first:
+        raise SpectaxonError("the table has no rows")
+    delimiter, width, key = layout.separator.strip(" ") or None, layout.width, layout.numeric[0]
+    count = 0
+    for start in range(first, end, BLOCK_ROWS):
+        rows, numbers = [], []
+        for number, line in enumerate(lines[start : min(start + BLOCK_ROWS, end)], start + 1):
+            row = line.split(delimiter)
+            if (
+                len(row) != width
+                or not row[key][-1:].isdigit()
+                or line[0] in COMMENT
+                or '"' in line
+                or "#" in line
+            ):
+                mended = _mended(line, layout, among_rows=True, number=number)
+                if mended is None:
+                    titles.setdefault(count + len(rows), []).append(line)
+                    continue
+                row = mended
+            rows.append(row)
+            numbers.append(number)
+        count += len(rows)
+        yield rows, numbers
+
+
+def _mended(line: str, layout: _Layout, *, among_rows: bool, number: int = 0) -> list[str] | None:
+    """A line's `layout.width` cells, or None if it is a title, a comment or empty."""
+    if line.lstrip()[:1] in COMMENT:
+        return None
+    line = re.split(r"\s#(?![A-Z])", line, maxsplit=1)[0]  # but not #N/A
+    row = next(split([line], layout.separator))
+    if len(row) < layout.width:  # typed with another separator, perhaps
+        retyped = re.split(r"[\s;|]+|,(?=\s|[^.]*\.)", line.strip())
+        if len(row) < len(retyped) <= layout.width and all(map(is_number, retyped[-2:])):
+            row = retyped
+    extra = len(row) - layout.width
+    if extra > 0 and layout.separator == " " and layout.words:  # a name with spaces in it
+        name = slice(layout.words[0], layout.words[0] + extra + 1)
+        row[name] = [" ".join(row[name])]
+
+    cells = [row[position] for position in layout.numeric if position < len(row)]
+    filled = [cell for cell in cells if not is_missing(cell)]
+    numbers = sum(map(is_number, filled))
+    if among_rows:
+        is_row = numbers > 0 and (is_number(cells[0]) or (len(row) == layout.width and is_number(cells[-1])))
+        is_row = is_row and (numbers > 1 or len(filled) == 1 or len(row) == layout.width)
+    else:
+        has_slip = layout.separator != " " and len(row) == layout.width and 2 * numbers > len(filled)
+        is_row = numbers > 1 and (numbers == len(filled) or has_slip)
+    if not is_row:
+        return None
+    if among_rows and any(map(is_number, row[layout.width :])) and layout.separator == ",":
+        raise SpectaxonError(f"line {number} has more commas than the other rows: use decimal points")
+    return (row + [""] * layout.width)[: layout.width]
+
+
+def _is_text(cells: tuple[str, ...], position: int, roles: list[str | None], layout: _Layout) -> bool:
+    if position in layout.words or roles[position] in ("object", "skip"):
+        return True
+    if roles[position] is not None:
+        return False
+    if len(cells[0]) > 15 and cells[0].strip(" -").isdigit():  # an identifier, which a float would round
+        return True
+    if position in layout.numeric and "flux" not in roles:
+        return False
+    # A column that the spectrum does not need must not spoil it.
+    return not all(is_number(cell.strip()) or is_missing(cell.strip()) for cell in set(cells))
+
+
+def _refuse_split_numbers(sample: list[str], header: list[str]) -> None:
     """With decimal commas between commas, "4400,0,875" could be two numbers or three."""
+    rows = [row for row in split(sample, ",") if numeric_share(row)]
     if any("." in cell or "," in cell for row in rows for cell in row):
         return
     width = max(sum(map(bool, row)) for row in rows)
@@ -94,26 +224,3 @@ def _refuse_split_numbers(rows: list[list[str]], header: list[str]) -> None:
         raise SpectaxonError(
             "commas may split numbers as well as columns: use semicolons, or name every column"
         )
-
-
-def _read_block(
-    lines: list[str], numbers: list[int], separator: str, names: dict[int, str], vocabulary: Vocabulary
-) -> dict[str, np.ndarray]:
-    """The columns at the positions in `names`. `numbers` are the lines' numbers, for error messages."""
-    text = {name for name in names.values() if vocabulary.role_of(name) == "object"}
-    kinds = [(name, object if name in text else float) for name in names.values()]
-    with suppress(ValueError):  # NumPy reads tidy rows several times faster
-        delimiter = separator.strip(" ") or None
-        table = np.loadtxt(lines, kinds, None, delimiter, usecols=list(names), quotechar='"', ndmin=1)
-        if len(table) == len(lines):  # or else a stray quote has swallowed some
-            trimmed = {name: np.strings.strip(table[name].astype(str), ' "') for name in text}
-            return {name: table[name] for name, _ in kinds} | trimmed
-    # A line with no number in it is an empty row or a repeated header.
-    rows = {
-        n: row for n, row in zip(numbers, split(lines, separator), strict=True) if any(map(is_number, row))
-    }
-    columns = {name: [row[i] if i < len(row) else "" for row in rows.values()] for i, name in names.items()}
-    return {
-        name: np.array(cells, str) if name in text else to_numbers(cells, list(rows))
-        for name, cells in columns.items()
-    }

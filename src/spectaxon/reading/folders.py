@@ -35,7 +35,15 @@ def find_files(paths: Paths) -> dict[Path, bool]:
 
 def _walk(folder: Path) -> Iterable[Path]:
     unlisted: list[OSError] = []
-    for parent, folders, files in os.walk(folder, onerror=unlisted.append):
+    top = folder.resolve()
+    seen = set()
+    for parent, folders, files in os.walk(folder, onerror=unlisted.append, followlinks=True):
+        real = Path(parent).resolve()
+        # A link may lead back to a folder that has been walked, or to one above the first.
+        if real in seen or real in top.parents:
+            folders.clear()
+            continue
+        seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
         for name in sorted(files):
             if not name.startswith(".") and not _COMPANION.fullmatch(name):

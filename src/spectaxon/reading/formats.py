@@ -12,7 +12,7 @@ from spectaxon.io.columns import Columns, ReadOptions, refuse_listing
 from spectaxon.io.contents import NotASpectrum, read_bytes, to_text
 from spectaxon.io.fits import FitsFile, open_fits
 from spectaxon.io.layouts import to_spectra
-from spectaxon.io.tables import read_ecsv, read_votable
+from spectaxon.io.tables import described_format, read_described, read_ecsv, read_votable
 from spectaxon.io.text import read_text
 
 
@@ -59,8 +59,16 @@ def _parse(data: bytes, name: str, stated: ReadOptions) -> list[Exposure]:
         raise NotASpectrum("a PDS4 label without its data file: put the file that it names beside it")
     else:
         refuse_web_page(data)
-        columns = read_text(to_text(data), VOCABULARY)
+        columns = _text_columns(to_text(data))
     return _from_table(columns, name, stated)
+
+
+def _text_columns(text: str) -> Columns:
+    if described := described_format(text):
+        return read_described(text, described, VOCABULARY)
+    for instrument in INSTRUMENTS.values():
+        text = instrument.mend_text(text)
+    return read_text(text, VOCABULARY)
 
 
 def _from_fits(file: FitsFile, name: str, stated: ReadOptions) -> list[Exposure]:
@@ -75,6 +83,6 @@ def _from_table(columns: Columns, name: str, stated: ReadOptions) -> list[Exposu
     if any(len(column) == 0 for column in columns.values.values()):
         raise SpectaxonError("the table has no rows")
     for instrument in INSTRUMENTS.values():
-        if instrument.recognises_table(columns):
+        if not stated.columns and instrument.recognises_table(columns):
             return instrument.read_table(columns, name, stated)
     return [Exposure(to_spectra(columns, name, stated))]

@@ -47,10 +47,10 @@ def _is_spectrum(item: object) -> bool:
 
 @checks_keywords
 def _from_paths(
-    paths: Paths, /, *, merge: bool = True, wavelength_unit: str = "", flux_unit: str = ""
+    paths: Paths, /, *, merge: bool = True, wavelength_unit: str = "", flux_unit: str = "", columns: str = ""
 ) -> Iterator[Spectra]:
     files = find_files(paths)
-    return stream(files, ReadOptions(str(wavelength_unit), str(flux_unit)), merge=merge)
+    return stream(files, ReadOptions(str(wavelength_unit), str(flux_unit), str(columns)), merge=merge)
 
 
 def _from_objects(items: list[Spectra | SpectrumLike]) -> Spectra:

@@ -35,7 +35,9 @@ class _Pickled(NamedTuple):
 
 
 @checks_keywords
-def read(paths: Paths, *, merge: bool = True, wavelength_unit: str = "", flux_unit: str = "") -> Spectra:
+def read(
+    paths: Paths, *, merge: bool = True, wavelength_unit: str = "", flux_unit: str = "", columns: str = ""
+) -> Spectra:
     """Every spectrum in some files and folders. Formats are told from the contents, not from the names.
 
     Args:
@@ -43,6 +45,7 @@ def read(paths: Paths, *, merge: bool = True, wavelength_unit: str = "", flux_un
         merge: Whether exposures whose headers name the same target become one spectrum.
         wavelength_unit: Such as "nm". It beats the files' own; with neither, the range decides.
         flux_unit: Such as "Jy" or "ABmag". It beats the files' own.
+        columns: What a table's columns hold, in order, such as "wavelength,skip,reflectance,error".
 
     Returns:
         The objects, in the order of their files. A file that cannot be read is an object without samples,
@@ -52,7 +55,7 @@ def read(paths: Paths, *, merge: bool = True, wavelength_unit: str = "", flux_un
         >>> spectra = spectaxon.read(["night1/", "vesta.txt"], wavelength_unit="um")
         >>> readable = spectra[spectra.problem == ""]
     """
-    stated = ReadOptions(str(wavelength_unit), str(flux_unit))
+    stated = ReadOptions(str(wavelength_unit), str(flux_unit), str(columns))
     return Spectra.concatenate(list(stream(find_files(paths), stated, merge=merge)))
 
 
