@@ -313,7 +313,7 @@ def _without_negative_errors(
 
 
 def _note_on_unit(unit: str, kind: Kind) -> str:
-    """The caution for values in a unit that is no flux density. Raises unless they can be used as they are."""
+    """The caution for a unit that is no flux density. Raises unless the values can be used as they are."""
     if re.match(r"(?i)(\w*[ _(]|vega|m)?mag", unit):
         raise SpectaxonError(
             "the values are magnitudes with no zero point: give --flux-unit ABmag or STmag, "

@@ -21,11 +21,12 @@ _ERROR = r"(stat_?)?(err(ors?)?|sigma|sig|unc[a-z]*|std(dev)?|sd|noise|ivar|var|
 # The first match wins: `flux_error` is an error.
 _ROLES = {
     "skip": r"(e|d|delta|err|sigma)_?(wave(length)?|lam(bda)?)|(wave(length)?|lambda)_(err\w*|width)|sys_?err\w*"
-    r"|(band|bin)_?width|width|fwhm|sky|background|continuum|snr|s_n|order|arm|segment|camera|grating|channel",
+    r"|(band|bin)_?width|width|fwhm|sky|background|continuum|snr|s_n"
+    r"|order|arm|segment|camera|grating|channel",
     "error": rf"(\w+_|flux|refl[a-z]*)?{_ERROR}(_\w+|\d+)?|[ed]_?(flux|refl|f_?nu|f_?lam|mag)\w*|[ed]_?[rf]",
     "flag": r"(quality|qual|dq|(and_)?mask|bad|(\w+_)?flags?)(_?\d+)?",
     "wavelength": r"(obs_?)?(wave_?lengths?|wave?|wavel|wvl|wl|w|lambda|lam|λ|spectral_axis)(_\w+|\d+)?"
-    r"|log_?(lam(bda)?|wave(length)?)|\w+_wavelength|freq(uency)?(_[kmgt]?hz)?",
+    r"|log_?(lam(bda)?|wave(length)?)|\w+_wavelength|freq(uency)?(_[mgt]?hz)?",
     "albedo": r"(geometric_)?albedo(_(pct|percent))?|p_?v",
     "flux": rf"{VALUE}(_\w+|\d+)?|\w+_(flux|refl[a-z]*|mag)",
     "object": r"name|object|target|asteroid|star|number|source_id|designation",

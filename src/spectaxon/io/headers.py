@@ -12,6 +12,7 @@ LEAST_BANDS = 5  # numbers in order that make a row of wavelengths, beside a wor
 LEAST_BARE_BANDS = 10  # and with no word beside them
 
 _UNIT = re.compile(r"([^(\[{]*)[(\[{](.*)[)\]}]|(.*?)\s(?:/|in)\s(.*)")
+_LISTED_COLUMN = re.compile(r"^\s*col(?:umn)?\.? ?(\d+)\s*[:=]\s*([^,\n]*)", re.I | re.MULTILINE)
 _WAVELENGTH_NOTE = re.compile(
     r"(?:wavelengths?|lambda|xunits?)[ _]?(?:units?)?\s*(?:[(\[:/=]|in)\W*(\w+)", re.I
 )
@@ -24,13 +25,15 @@ _FLUX_NOTE = re.compile(
 
 def is_header_of_numbers(row: list[str]) -> bool:
     """Whether a first row holds headings: the wavelengths of a row per object, or objects' numbers."""
-    if re.match(r"(?i)wave|lambda|wl", row[0]):
+    if re.match(r"(?i)(wave(length)?s?|lambda|wl)(\b|_)", row[0]):
         return True
     cells = [cell for cell in row if is_number(cell)]
     has_word = len(cells) < len(row)
     if len(cells) < (LEAST_BANDS if has_word else LEAST_BARE_BANDS):
         return False
     values = to_numbers(cells, [1] * len(cells))
+    if values.min() <= 0:
+        return False
     return all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))
 
 
@@ -63,6 +66,9 @@ def _find_header(
     """The nearest line with known headings, or else the nearest line, if it has a cell per column."""
     below: list[list[str]] = []
     filled = [line.strip(" ").lstrip(COMMENT) for line in lines if line.strip(" \t,;|-=+:" + COMMENT)]
+    listed = dict(_LISTED_COLUMN.findall("\n".join(filled)))
+    if len(listed) > 1:
+        return _headings_and_units([listed.get(str(n), "").strip() for n in range(1, width + 1)], width)
     for line in reversed(filled):
         for cells in _readings(line, separator):
             headings, given = _headings_and_units(cells, width)
@@ -70,7 +76,7 @@ def _find_header(
             roles = [vocabulary.role_of(name) for name in names[: len(cells)]]
             is_known = "wavelength" in roles or not vocabulary.band_columns.isdisjoint(names)
             fits = len(cells) == width or (len(cells) > 1 and all(roles))
-            if is_known and fits and not re.match(r"(?i)\s*col(umn)?\s*\d", line):
+            if is_known and fits:
                 return headings, _with_row_of_units(given, below)
             below.append(cells)
     for line in filled[-1:]:

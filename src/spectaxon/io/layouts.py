@@ -55,11 +55,8 @@ def band_columns(columns: Columns) -> dict[str, float]:
 
 def _from_bands(columns: Columns, bands: dict[str, float], name: str, stated: ReadOptions) -> Spectra:
     flux = np.stack([columns.numbers(band) for band in bands], axis=1)
-    if (
-        np.mean(flux < 0) > 0.2 * np.mean(np.isfinite(flux))
-        and np.nanmedian(flux[flux < 0]) > -0.9
-        and np.nanmax(flux) > 1e-6
-    ):
+    # Placeholders are -1 or less, and the noise about a faint flux is tiny.
+    if np.sum((flux > -0.9) & (flux < -1e-6)) > 0.2 * np.isfinite(flux).sum():
         raise SpectaxonError(
             "many values are negative, as logarithms or colours are: give reflectances or fluxes"
         )
@@ -90,11 +87,8 @@ def _from_series(columns: Columns, series: Series, name: str, stated: ReadOption
 
     if flux.ndim > 1:
         rows = np.arange(len(flux))
-        names = object_names(columns, rows, name) if columns.find("object") or len(rows) == 1 else None
-        names = [name] if len(rows) == 1 and not columns.find("object") else names
-        objects = Objects(
-            rows, np.ones(len(rows), int), names or [f"{name} row {row + 1}" for row in rows], []
-        )
+        names = [name] if len(rows) == 1 and not columns.find("object") else object_names(columns, rows, name)
+        objects = Objects(rows, np.ones(len(rows), int), names, [])
     else:
         objects = find_objects(columns, wavelength, name)
     albedo = albedos(columns)
@@ -161,11 +155,9 @@ def _wavelength_unit(columns: Columns, name: str) -> str:
     suffix = _UNIT_IN_NAME.search(plain(columns.heading(name)))
     if suffix is None and name.startswith("freq"):
         raise SpectaxonError("the frequencies have no unit: give --wavelength-unit, such as Hz")
-    return (
-        suffix[1].replace("hz", "Hz").replace("gH", "GH").replace("tH", "TH").replace("mH", "MH")
-        if suffix
-        else ""
-    )
+    if suffix is None:
+        return ""
+    return suffix[1][:-2].upper() + "Hz" if suffix[1].endswith("hz") else suffix[1]
 
 
 def _flux_unit(columns: Columns, name: str) -> str:

@@ -69,9 +69,7 @@ def object_names(
     columns: Columns, rows: np.ndarray, default: str, keys: list[str] | None = None
 ) -> list[str]:
     """A name for each of `rows`, such as "4 Vesta" from two columns, or else one made from `default`."""
-    keys = (
-        keys or columns.find("object") or [key for key in columns.values if not columns.is_numeric(key)][:1]
-    )
+    keys = keys or columns.find("object") or _first_words(columns)
     if not keys:
         if len(rows) == 1:
             return [default]
@@ -99,6 +97,12 @@ def albedos(columns: Columns) -> np.ndarray:
     if np.nanmedian(values) > 1.5 or (says_per_cent and np.nanmax(values) > 1):
         return values / 100
     return values
+
+
+def _first_words(columns: Columns) -> list[str]:
+    """The first column, if it holds text: in a table with a row per object, that names them."""
+    first = next(iter(columns.values))
+    return [] if columns.is_numeric(first) or columns.values[first].ndim > 1 else [first]
 
 
 def _is_monotonic(axis: np.ndarray) -> bool:
@@ -131,6 +135,10 @@ def _unknown_key(columns: Columns, axis: np.ndarray) -> list[str]:
     if _is_monotonic(axis[real]):
         return []
     repeats = 1 - len(np.unique(axis[real])) / real.sum()
+    if repeats <= REPEATED and len(_spectra_in(axis, is_named=True)) == 1:
+        return []
+    steps = np.diff(axis[real])
+    is_forward = steps * np.sign(np.median(steps)) > 0
     best, most = [], 1
     for key in columns.find(None):
         values = columns.values[key]
@@ -138,11 +146,11 @@ def _unknown_key(columns: Columns, axis: np.ndarray) -> list[str]:
             continue
         owner = _owners(columns, [key], len(axis))[real]
         count = len(np.unique(owner))
-        order = np.argsort(owner, kind="stable")
-        steps = np.diff(axis[real][order])[np.diff(owner[order]) == 0]
-        is_ordered = max(np.mean(steps > 0), np.mean(steps < 0)) > 0.95
-        is_unique = repeats > REPEATED and len(np.unique(owner + 1j * axis[real])) == len(owner)
-        if most < count <= len(axis) / 2 and (is_unique or (is_ordered and count <= len(axis) / LEAST_RUN)):
+        changes = np.diff(owner) != 0
+        # A column of counts changes anywhere, and one of objects where the wavelengths start again.
+        is_stacked = changes.any() and is_forward[changes].mean() < 0.5 and is_forward[~changes].mean() > 0.9
+        is_interleaved = repeats > REPEATED and len(np.unique(owner + 1j * axis[real])) == len(owner)
+        if most < count <= len(axis) / 2 and (is_stacked or is_interleaved):
             best, most = [key], count
     return best
 

@@ -12,11 +12,10 @@ from spectaxon.io.columns import VALUE, Columns, distinct_names
 ASK = "say what each column holds, such as --columns wavelength,skip,reflectance,error"
 ALIKE = 4  # columns whose levels are within this factor are values of one kind
 MAGNITUDES = (3, 30)
-UNIT_SUFFIX = (
-    r"(a|aa|å|angstroms?|nm|[uµμ]m|microns?|[kmgt]?hz|(m|u|n|micro|milli)?jy|(ab|st)?mag|counts?|adu)"
-)
+_FLUX_SUFFIX = r"(?:(?:m|u|n|micro|milli)?jy|(?:ab|st)?mag|counts?|adu)"
+UNIT_SUFFIX = rf"(a|aa|å|angstroms?|nm|[uµμ]m|microns?|[mgt]?hz|{_FLUX_SUFFIX})"
 
-_BARE_VALUE = re.compile(rf"({VALUE}(_{UNIT_SUFFIX}|_cgs)?)(_?\d+)*")
+_BARE_VALUE = re.compile(rf"({VALUE}(_{_FLUX_SUFFIX}|_cgs)?)(_?\d+)*")
 
 
 @dataclass(frozen=True)
@@ -167,14 +166,11 @@ def _find_values(columns: Columns, found: dict[str | None, list[str]]) -> list[s
     flux, *others = unknown
     found["flux"] = [flux]
     notes, left = [], []
-    if not found["error"] and not _is_whole(columns.numbers(others[0])):
+    if not found["error"] and _may_be_error(columns.numbers(flux), columns.numbers(others[0])):
         _check_error(columns, flux, others[0])
         found["error"] = [others.pop(0)]
         if columns.heading(found["error"][0]):
             notes.append(f"{_label(columns, found['error'][0])} was taken as the error (see --columns)")
-    elif not found["error"] and _level(columns.numbers(flux)) > 100 and columns.numbers(others[0]).min() > 0:
-        _check_error(columns, flux, others[0])  # counts, and their errors, are whole numbers
-        found["error"] = [others.pop(0)]
     for name in others:
         values = columns.numbers(name)
         if not _is_whole(values):
@@ -204,6 +200,13 @@ def _are_objects(columns: Columns, names: list[str]) -> bool:
     return len(names) > 2 and are_fluxes
 
 
+def _may_be_error(flux: np.ndarray, values: np.ndarray) -> bool:
+    """Whole numbers are flags, unless they are one placeholder throughout, or the errors of counts."""
+    if not _is_whole(values) or values.min() == values.max() <= 0:
+        return True
+    return _level(flux) > 100 and values.min() > 0
+
+
 def _check_error(columns: Columns, flux_name: str, error_name: str) -> None:
     """Raises unless the error is well below the value, or else about as large as the value's scatter."""
     flux, error = columns.numbers(flux_name), columns.numbers(error_name)
@@ -225,10 +228,12 @@ def _are_flags(columns: Columns, name: str, found: dict[str | None, list[str]]) 
         return False
     if marked.mean() < 0.5 or (values <= 0).all():
         return True
+    if np.isin([1, 2], values).all():  # it counts exposures
+        return False
     usable = columns.numbers(found["flux"][0]) > 0
     for error in found["error"]:
         usable &= ~(columns.numbers(error) < 0)
-    if (usable & ~marked).any():  # or else it counts exposures, and is zero only where there are no data
+    if (usable & (values == 0)).any():  # or else it only repeats what the placeholders say
         raise SpectaxonError(f"{_label(columns, name)} may be flags, with 0 for good or for bad: {ASK}")
     return False
 

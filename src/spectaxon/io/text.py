@@ -48,13 +48,14 @@ def read_text(text: str, vocabulary: Vocabulary) -> Columns:
     _refuse_listing(lines[:HEADER_LINES])
     sample = _sample(lines)
     layout = _layout(sample)
-    first = _first_row(lines, layout)
+    first = _first_row(lines, layout, vocabulary)
     above = lines[:first][-HEADER_LINES:]
     headings, units = read_header(above, layout.separator, layout.width, layout.numeric, vocabulary)
     if layout.separator == ",":
         _refuse_split_numbers(sample, above)
 
-    roles = [vocabulary.role_of(plain(heading)) for heading in headings]
+    # A number heads values: it is their wavelength, or their object's.
+    roles = ["flux" if is_number(heading) else vocabulary.role_of(plain(heading)) for heading in headings]
     titles = {0: above}
     parts: list[list[np.ndarray]] = [[] for _ in headings]
     for rows, numbers in _blocks(lines, first, layout, titles):
@@ -114,7 +115,11 @@ def _layout(sample: list[str]) -> _Layout:
             raise NotASpectrum("a list of file names, not a spectrum: give the files or their folder")
         raise SpectaxonError("no columns of numbers found: a spectrum needs a wavelength and a value per row")
 
-    width = Counter(map(len, rows)).most_common(1)[0][0]
+    widths = Counter(map(len, rows))
+    width = widths.most_common(1)[0][0]
+    if separator == " " and 2 * sum(numeric_share(row) < 1 for row in rows) > len(rows):
+        # Rows with names are wider where a name has spaces in it.
+        width = min(size for size, count in widths.items() if count > 1 or size == width)
     numeric, words = [], []
     for position, column in enumerate(zip(*[row for row in rows if len(row) == width], strict=True)):
         others = [cell for cell in column if not is_number(cell)]
@@ -128,13 +133,26 @@ def _layout(sample: list[str]) -> _Layout:
     return _Layout(separator, width, numeric, words)
 
 
-def _first_row(lines: list[str], layout: _Layout) -> int:
+def _first_row(lines: list[str], layout: _Layout, vocabulary: Vocabulary) -> int:
     """The index of the first line of data."""
     for index, line in enumerate(lines):
         row = _mended(line, layout, among_rows=False)
-        if row is not None:
-            return index + 1 if is_header_of_numbers(row) else index
+        if row is None:
+            continue
+        if is_header_of_numbers(row) and not _is_header(lines[max(index - 1, 0) : index], vocabulary):
+            return index + 1
+        if not _is_header(lines[index + 1 : index + 4], vocabulary):  # or else this is a title of numbers
+            return index
     raise SpectaxonError("the table has no rows")
+
+
+def _is_header(lines: list[str], vocabulary: Vocabulary) -> bool:
+    """Whether the first of the lines that is not empty has two known headings, and no number."""
+    for line in lines:
+        if words := re.findall(r"[^\s,;|#]+", line):
+            known = [word for word in words if not is_number(word) and vocabulary.knows(plain(word))]
+            return len(known) > 1 and not any(map(is_number, words))
+    return False
 
 
 def _blocks(
@@ -196,6 +214,9 @@ def _mended(line: str, layout: _Layout, *, among_rows: bool, number: int = 0) ->
         is_row = numbers > 1 and (numbers == len(filled) or has_slip)
     if not is_row:
         return None
+    has_names = bool(layout.words) and layout.words[0] < layout.numeric[-1]
+    if among_rows and extra < 0 and layout.separator == " " and has_names:
+        raise SpectaxonError(f"line {number} has fewer cells than the other rows: separate them with commas")
     if among_rows and any(map(is_number, row[layout.width :])) and layout.separator == ",":
         raise SpectaxonError(f"line {number} has more commas than the other rows: use decimal points")
     return (row + [""] * layout.width)[: layout.width]
