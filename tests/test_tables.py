@@ -51,6 +51,12 @@ TWO_OBJECTS = {
         "name wl refl\n" + rows("2020 AB", AXIS, ONE, separator=" ") + rows("b", AXIS, TWO, separator=" "),
         ["2020 AB", "b"],
     ),
+    "spaces in every name": (
+        "name wl refl\n"
+        + rows("4 Vesta", AXIS, ONE, separator=" ")
+        + rows("6 Hebe", AXIS, TWO, separator=" "),
+        ["4 Vesta", "6 Hebe"],
+    ),
     "seen twice": ("name,wl,refl\n" + rows("a", AXIS, ONE) + rows("a", AXIS, TWO), ["a", "a"]),
     "a column each": ("wavelength,Ceres,Vesta\n" + rows(AXIS, ONE, TWO), ["Ceres", "Vesta"]),
     "numbers as headings": ("wavelength,1,4\n" + rows(AXIS, ONE, TWO), ["1", "4"]),
@@ -88,6 +94,9 @@ def test_shuffled_rows_and_overlapping_arms_are_one_spectrum():
         ("wl,refl\n" + rows(AXIS.repeat(2), np.stack([ONE, TWO], 1).ravel()), "wavelengths repeat"),
         (rows(AXIS, ONE + 10), "--flux-unit ABmag"),
         ("wl,magnitude\n" + rows(AXIS, ONE), "magnitudes"),
+        ("wl,Vmag\n" + rows(AXIS, ONE), "magnitudes"),
+        ("wl,log_flux\n" + rows(AXIS, ONE), "logarithms"),
+        ("# BUNIT = K\nwl,flux\n" + rows(AXIS, ONE), "--flux-unit"),
         ("wl,flux (furlongs)\n" + rows(AXIS, ONE), "--flux-unit"),
         (f'wl,flux\n"{AXIS.tolist()}","{ONE.tolist()}"\n', "arrays"),
     ],

@@ -314,7 +314,7 @@ def _without_negative_errors(
 
 def _note_on_unit(unit: str, kind: Kind) -> str:
     """The caution for a unit that is no flux density. Raises unless the values can be used as they are."""
-    if re.match(r"(?i)(\w*[ _(]|vega|m)?mag", unit):
+    if re.match(r"(?i)(\w*[ _(]|vega|\w)?mag", unit):
         raise SpectaxonError(
             "the values are magnitudes with no zero point: give --flux-unit ABmag or STmag, "
             "or convert an asteroid's to reflectance"

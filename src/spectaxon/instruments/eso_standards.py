@@ -20,7 +20,7 @@ class EsoStandards(Instrument):
 
     def recognises_table(self, columns: Columns) -> bool:
         """Whether, with no header, the third column is the second as F_ν."""
-        names = list(columns.values)
+        names = columns.find(None)
         if (
             len(names) not in (3, 4)
             or any(map(columns.heading, names))
@@ -29,7 +29,7 @@ class EsoStandards(Instrument):
             return False
         wavelength, flux, in_mjy = (columns.values[name] for name in names[:3])
         agrees = np.abs(flux * wavelength**2 * MJY_PER_UNIT - in_mjy) < 0.02 * in_mjy
-        return np.count_nonzero(agrees) > 0.9 * np.count_nonzero(in_mjy)
+        return bool(np.count_nonzero(agrees) > 0.9 * np.count_nonzero(in_mjy))
 
     def read_table(self, columns: Columns, name: str, stated: ReadOptions) -> list[Exposure]:
         """One exposure, on the file's own scale."""

@@ -15,8 +15,7 @@ MAX_LINE = 20_000
 _MISSING = {"", *"nan na n/a #n/a null none - -- --- ... * ? indef missing #div/0! #value!".split()}
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ ]*|[.,]\d+)([eEdD][-+−]?\d+)? ?%?|[-+]?(inf|nan)", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’ ]\d{3})+([.,]\d*)?")
-_NOT_PLAIN = str.maketrans("", "", "0123456789.eE+- \n")
-_ODD_END = re.compile(r"\n(?<=\D\n)| (?<=\d )")  # a cell that ends in no digit, or has a space in it
+_NOT_PLAIN = str.maketrans("", "", "0123456789.eE+-\n")
 # From other spellings of a cell to Python's, in a column with a cell per line.
 _RESPELLINGS = (
     (re.compile(r"^[ \t'\"]+|[ \t'\"]+$", re.MULTILINE), ""),
@@ -85,10 +84,11 @@ def to_numbers(cells: Sequence[str], lines: Sequence[int]) -> np.ndarray:
 
 def _respell(cells: Sequence[str]) -> Sequence[str]:
     """The cells as Python spells numbers. The column is treated as one text, which is far quicker."""
-    text = "\n".join(cells) + "\n"
-    if not text.translate(_NOT_PLAIN) and "" not in cells and not _ODD_END.search(text):
+    text = "\n".join(["", *cells, ""]).replace("\n ", "\n")
+    has_gaps = "\n\n" in text or "-\n" in text or ".." in text
+    if not has_gaps and not text.translate(_NOT_PLAIN):
         return cells
-    text = text[:-1].lower().replace("−", "-")
+    text = text[1:-1].lower().replace("−", "-")
     for pattern, spelling in _RESPELLINGS:
         text = pattern.sub(spelling, text)
     # The decimal mark is a comma if it is the last mark in every cell that has one.

@@ -20,8 +20,8 @@ VALUE = rf"({REFLECTANCE}|flux(_?density)?|f_?(lam(bda)?|nu|λ|ν)|abs_flux|inte
 _ERROR = r"(stat_?)?(err(ors?)?|sigma|sig|unc[a-z]*|std(dev)?|sd|noise|ivar|var|variance)"
 # The first match wins: `flux_error` is an error.
 _ROLES = {
-    "skip": r"(e|d|delta|err|sigma)_?(wave(length)?|lam(bda)?)|(wave(length)?|lambda)_(err\w*|width)|sys_?err\w*"
-    r"|(band|bin)_?width|width|fwhm|sky|background|continuum|snr|s_n"
+    "skip": r"(e|d|delta|err|sigma)_?(wave(length)?|lam(bda)?)|(wave(length)?|lambda)_(err\w*|width)"
+    r"|sys_?err\w*|(band|bin)_?width|width|fwhm|sky|background|continuum|snr|s_n"
     r"|order|arm|segment|camera|grating|channel",
     "error": rf"(\w+_|flux|refl[a-z]*)?{_ERROR}(_\w+|\d+)?|[ed]_?(flux|refl|f_?nu|f_?lam|mag)\w*|[ed]_?[rf]",
     "flag": r"(quality|qual|dq|(and_)?mask|bad|(\w+_)?flags?)(_?\d+)?",
@@ -29,7 +29,7 @@ _ROLES = {
     r"|log_?(lam(bda)?|wave(length)?)|\w+_wavelength|freq(uency)?(_[mgt]?hz)?",
     "albedo": r"(geometric_)?albedo(_(pct|percent))?|p_?v",
     "flux": rf"{VALUE}(_\w+|\d+)?|\w+_(flux|refl[a-z]*|mag)",
-    "object": r"name|object|target|asteroid|star|number|source_id|designation",
+    "object": r"(name|object|target|asteroid|star|number|source_id|designation)(_\d+)?",
 }
 # What `ReadOptions.columns` may call a column, and the name that the column then takes.
 STATED_NAMES = {

@@ -16,6 +16,7 @@ _LISTED_COLUMN = re.compile(r"^\s*col(?:umn)?\.? ?(\d+)\s*[:=]\s*([^,\n]*)", re.
 _WAVELENGTH_NOTE = re.compile(
     r"(?:wavelengths?|lambda|xunits?)[ _]?(?:units?)?\s*(?:[(\[:/=]|in)\W*(\w+)", re.I
 )
+_DECLARED_FLUX_UNIT = re.compile(r"(?:flux[ _]?units?|\b[by]units?) *[:=] *['\"]?([^,;'\"\n]{1,60})", re.I)
 _FLUX_NOTE = re.compile(
     r"(?:flux(?:es| density)?|f_?nu|[by]units?|units?)[ _]?(?:units?)?\s*(?:[(\[:=]|(?:is |are )?in\b)"
     r"\s*(?:units of )?['\"]?([^,;\]'\"\n]{1,60})",
@@ -46,6 +47,17 @@ def read_header(
     """
     headings, given = _find_header(lines, separator, width, vocabulary)
     roles = [vocabulary.role_of(plain(heading)) for heading in headings]
+    spare = roles.count(None)
+    if (
+        separator == " "
+        and roles[0] == "object"
+        and spare
+        and not any(headings[-spare:])
+        and 1 not in numeric
+    ):
+        # Every name has spaces in it, so its words fill several columns.
+        headings = headings[:1] * spare + headings[:-spare]
+        given, roles = [""] * spare + given[:-spare], roles[:1] * spare + roles[:-spare]
     axis = roles.index("wavelength") if "wavelength" in roles else numeric[0]
     value = roles.index("flux") if "flux" in roles else numeric[1]
     # A note may give a unit that the header lacks.
@@ -57,6 +69,9 @@ def read_header(
         for unit in (note.strip(" ."), note.partition(")")[0], note.partition(" / ")[0]):
             if not given[value] and (units.is_flux_unit(unit) or units.is_uncalibrated(unit)):
                 given[value] = unit
+    declared = _DECLARED_FLUX_UNIT.search(notes)
+    if declared and not given[value]:  # to be refused by name, since it is not understood
+        given[value] = declared[1].strip()
     return headings, given
 
 
@@ -87,13 +102,14 @@ def _find_header(
                 return [""] * width, _with_row_of_units([""] * width, [cells])
             # Between spaces, a title may have as many words as there are columns.
             is_header = separator != " " or any(given) or "flux" in roles or width >= LEAST_BANDS
-            if len(cells) == width and is_header:
+            is_spoilt_row = width < LEAST_BANDS and any(map(is_number, cells))
+            if len(cells) == width and is_header and not is_spoilt_row:
                 return headings, given
     return [""] * width, [""] * width
 
 
 def _are_units(cells: list[str]) -> bool:
-    return any(units.is_wavelength_unit(cell.strip("()[]")) for cell in cells[:2] if not is_number(cell))
+    return any(units.is_wavelength_unit(cell.strip("()[]")) for cell in cells[:1] if cell != "a")
 
 
 def _with_row_of_units(given: list[str], below: list[list[str]]) -> list[str]:

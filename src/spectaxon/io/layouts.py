@@ -13,7 +13,7 @@ from spectaxon.io.roles import UNIT_SUFFIX, Series, find_series, renamed
 from spectaxon.spectrum import Kind, Spectra
 
 _UNIT_IN_NAME = re.compile(rf"(?:^|_){UNIT_SUFFIX}(?:_\d+)?$")
-_KIND_IN_NAME = re.compile(r"(?:^|_)(f_?nu|f_?ν|(ab|st)_?mag|mag_(ab|st)|mag(nitudes?)?)(?:_|\d|$)")
+_KIND_IN_NAME = re.compile(r"(?:^|_)(f_?nu|f_?ν|(ab|st)_?mag|mag_(ab|st)|\w?mag(nitudes?)?)(?:_|\d|$)")
 _BAND = re.compile(r"(?:r|f|w|wl|refl[a-z]*|flux)?[ _]?(\d+(?:[.,]\d+)?)[ _]?(nm|[uμ]m|a|å)?", re.IGNORECASE)
 
 
@@ -164,6 +164,8 @@ def _flux_unit(columns: Columns, name: str) -> str:
     """The unit that the file gives the column, or else one in its name: `flux_mjy`, `fnu_cgs`, `mag`."""
     given = columns.units.get(name, "")
     heading = plain(columns.heading(name))
+    if re.match(r"(log|ln|lg)(10)?_?(f|refl)", heading):
+        raise SpectaxonError(f"'{columns.heading(name)}' holds logarithms: give the values themselves")
     kind = _KIND_IN_NAME.search(heading)
     of_kind = kind[1].replace("_", "").replace("ν", "nu") if kind else ""
     if units.is_flux_unit(given):
@@ -177,4 +179,6 @@ def _flux_unit(columns: Columns, name: str) -> str:
         return "flam"
     if not given and suffix and units.is_uncalibrated(suffix[1]):
         return suffix[1]
+    if not given and re.search(r"norm[a-z]*_flux|flux_norm", heading):
+        return "normalised"
     return given

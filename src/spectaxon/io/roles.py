@@ -56,6 +56,8 @@ def find_series(columns: Columns, flux_unit: str) -> tuple[list[Series], list[st
         role = columns.vocabulary.role_of(name)
         if role == "flag" and not columns.is_numeric(name):
             notes.append(f"the flags in '{columns.heading(name)}' are words, and were not used")
+        elif role == "wavelength" and not columns.is_numeric(name) and name == columns.first(role):
+            raise SpectaxonError(f"{_label(columns, name)} holds something other than numbers: {ASK}")
         elif role in found and columns.is_numeric(name) and (role or np.isfinite(values).any()):
             found[role].append(name)
 
@@ -210,7 +212,7 @@ def _may_be_error(flux: np.ndarray, values: np.ndarray) -> bool:
 def _check_error(columns: Columns, flux_name: str, error_name: str) -> None:
     """Raises unless the error is well below the value, or else about as large as the value's scatter."""
     flux, error = columns.numbers(flux_name), columns.numbers(error_name)
-    real = (error > 0) & (flux != 0)
+    real = (error > 0) & (error != 1) & (flux != 0)  # some surveys write 1 where they have no error
     flux, error = flux[real], error[real]
     level = _level(error)
     if level <= _level(flux) / 3 or level < 4 * _level(flux[1:] - flux[:-1]):

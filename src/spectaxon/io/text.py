@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -89,11 +90,16 @@ def _heads_file_names(names: list[str], lines: list[str], separator: str) -> boo
 
 
 def _sample(lines: list[str]) -> list[str]:
-    # An empty line is dropped too, since "" is in any string.
-    body = [line for line in lines if line.lstrip(" \t,;")[:1] not in COMMENT]
-    if len(body) > SHORT_FILE:
-        body = body[:: -(len(body) // SAMPLE_ROWS | 1)]  # an odd stride, in case rows alternate
-    return [line.partition(" #")[0] for line in body]
+    """Some lines from all over the file that are neither comments nor empty."""
+    stride = len(lines) // SAMPLE_ROWS | 1 if len(lines) > SHORT_FILE else 1  # odd, in case rows alternate
+    sample: list[str] = []
+    for offset in range(stride):
+        for line in lines[len(lines) - 1 - offset :: -stride]:
+            if line.lstrip(" \t,;")[:1] not in COMMENT:  # "" is in any string
+                sample.append(line.partition(" #")[0])
+        if len(sample) >= SAMPLE_ROWS:
+            break
+    return sample
 
 
 def _layout(sample: list[str]) -> _Layout:
@@ -136,10 +142,11 @@ def _layout(sample: list[str]) -> _Layout:
 def _first_row(lines: list[str], layout: _Layout, vocabulary: Vocabulary) -> int:
     """The index of the first line of data."""
     for index, line in enumerate(lines):
-        row = _mended(line, layout, among_rows=False)
+        is_headed = _is_header(lines[max(index - 1, 0) : index], vocabulary)
+        row = _mended(line, layout, among_rows=is_headed, number=index + 1)
         if row is None:
             continue
-        if is_header_of_numbers(row) and not _is_header(lines[max(index - 1, 0) : index], vocabulary):
+        if not is_headed and is_header_of_numbers(row):
             return index + 1
         if not _is_header(lines[index + 1 : index + 4], vocabulary):  # or else this is a title of numbers
             return index
@@ -167,23 +174,24 @@ def _blocks(
     delimiter, width, key = layout.separator.strip(" ") or None, layout.width, layout.numeric[0]
     count = 0
     for start in range(first, end, BLOCK_ROWS):
-        rows, numbers = [], []
-        for number, line in enumerate(lines[start : min(start + BLOCK_ROWS, end)], start + 1):
-            row = line.split(delimiter)
-            if (
-                len(row) != width
-                or not row[key][-1:].isdigit()
-                or line[0] in COMMENT
-                or '"' in line
-                or "#" in line
-            ):
-                mended = _mended(line, layout, among_rows=True, number=number)
-                if mended is None:
-                    titles.setdefault(count + len(rows), []).append(line)
-                    continue
-                row = mended
-            rows.append(row)
-            numbers.append(number)
+        block = lines[start : min(start + BLOCK_ROWS, end)]
+        rows = [line.split(delimiter) for line in block]
+        untidy = {i for i, row in enumerate(rows) if len(row) != width or not row[key][-1:].isdigit()}
+        text = "".join(block)
+        for mark in '"' + COMMENT:
+            if mark in text:
+                untidy.update(i for i, line in enumerate(block) if mark in line)
+
+        numbers = list(range(start + 1, start + 1 + len(block)))
+        dropped = 0
+        for i in sorted(untidy):
+            rows[i] = _mended(block[i], layout, among_rows=True, number=numbers[i]) or []
+            if not rows[i]:
+                titles.setdefault(count + i - dropped, []).append(block[i])
+                dropped += 1
+        if dropped:
+            numbers = list(compress(numbers, rows))
+            rows = list(filter(None, rows))
         count += len(rows)
         yield rows, numbers
 

@@ -12,6 +12,7 @@ from spectaxon.io.columns import Columns, ReadOptions, refuse_listing
 from spectaxon.io.contents import NotASpectrum, read_bytes, to_text
 from spectaxon.io.fits import FitsFile, open_fits
 from spectaxon.io.layouts import to_spectra
+from spectaxon.io.roles import renamed
 from spectaxon.io.tables import described_format, read_described, read_ecsv, read_votable
 from spectaxon.io.text import read_text
 
@@ -82,7 +83,9 @@ def _from_table(columns: Columns, name: str, stated: ReadOptions) -> list[Exposu
     refuse_listing(columns.values)
     if any(len(column) == 0 for column in columns.values.values()):
         raise SpectaxonError("the table has no rows")
+    if stated.columns:  # first, so that an instrument's flags hold under the stated names too
+        columns, stated = renamed(columns, stated.column_names()), replace(stated, columns="")
     for instrument in INSTRUMENTS.values():
-        if not stated.columns and instrument.recognises_table(columns):
+        if instrument.recognises_table(columns):
             return instrument.read_table(columns, name, stated)
     return [Exposure(to_spectra(columns, name, stated))]
