@@ -52,13 +52,13 @@ def find_series(columns: Columns, flux_unit: str) -> tuple[list[Series], list[st
     """
     found: dict[str | None, list[str]] = {role: [] for role in ("wavelength", "flux", "error", "flag", None)}
     notes = []
-    for name, values in columns.values.items():
+    for name in columns.values:
         role = columns.vocabulary.role_of(name)
         if role == "flag" and not columns.is_numeric(name):
             notes.append(f"the flags in '{columns.heading(name)}' are words, and were not used")
         elif role == "wavelength" and not columns.is_numeric(name) and name == columns.first(role):
             raise SpectaxonError(f"{_label(columns, name)} holds something other than numbers: {ASK}")
-        elif role in found and columns.is_numeric(name) and (role or np.isfinite(values).any()):
+        elif role in found and columns.is_numeric(name):
             found[role].append(name)
 
     if not found["wavelength"]:

@@ -235,6 +235,8 @@ def _is_text(cells: tuple[str, ...], position: int, roles: list[str | None], lay
         return True
     if roles[position] is not None:
         return False
+    if position not in layout.numeric and not "".join(cells).strip():  # left by a spare separator
+        return True
     if len(cells[0]) > 15 and cells[0].strip(" -").isdigit():  # an identifier, which a float would round
         return True
     if position in layout.numeric and "flux" not in roles:
