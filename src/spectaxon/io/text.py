@@ -212,7 +212,7 @@ def _mended(line: str, layout: _Layout, *, among_rows: bool, number: int = 0) ->
         row[name] = [" ".join(row[name])]
 
     cells = [row[position] for position in layout.numeric if position < len(row)]
-    filled = [cell for cell in cells if not is_missing(cell)]
+    filled = [cell for cell in cells if is_number(cell) or not is_missing(cell)]  # "nan" is both
     numbers = sum(map(is_number, filled))
     if among_rows:
         is_row = numbers > 0 and (is_number(cells[0]) or (len(row) == layout.width and is_number(cells[-1])))
