@@ -1,5 +1,6 @@
 """`spectaxon fetch`, against a server on this machine."""
 
+import errno
 import gzip
 import threading
 import zipfile
@@ -34,6 +35,12 @@ def site(tmp_path, monkeypatch):
                 self.send_header("Content-Length", "100000")
                 self.end_headers()
                 self.wfile.write(b"1150 1\n1155 2\n1160 3\n")
+            elif state.fault == "no length":
+                self.send_response(200)
+                self.end_headers()
+                self.wfile.write(state.body)
+            elif state.fault == "busy" and state.asked.count(self.path) < 3:
+                self.send_error(503)
             else:
                 super().do_GET()
 
@@ -44,6 +51,7 @@ def site(tmp_path, monkeypatch):
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     state.url = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.setenv("SPECTAXON_DATA", str(tmp_path / "data"))
+    monkeypatch.setattr(downloads, "PAUSES_SECONDS", (0, 0))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     yield state
@@ -56,7 +64,8 @@ def stored():
     return [path.name for path in Path("data").rglob("*") if path.is_file() and path.name != "labels.csv"]
 
 
-def test_iue_is_fetched_once_and_trains_with_the_test_stars_that_exist(site, cli):
+def test_iue_is_fetched_once_and_trains_with_the_test_stars_that_exist(site, cli, monkeypatch):
+    monkeypatch.setattr(downloads, "PICKLES_ROWS", len(star()[0]))
     lists = downloads.star_lists()
     for name, (_, label) in lists["pickles"].items():
         np.savetxt(site.folder / f"{name}.gz", np.c_[star(MK.parse(label)[0])], "%.5g")
@@ -87,6 +96,39 @@ def test_a_failed_download_gets_one_line_and_leaves_no_file(site, cli, monkeypat
     assert outcome.status == 1 and "could not fetch" in outcome.err.splitlines()[-1] and not stored()
 
 
+def composite():
+    return "".join(f"{1150 + 5 * row} 1.25\n" for row in range(downloads.PICKLES_ROWS)).encode()
+
+
+@pytest.mark.parametrize("end", [10_000, -2])
+def test_a_truncated_table_sent_without_a_length_is_not_kept(site, cli, end):
+    site.fault, site.body = "no length", composite()[:end]
+    assert "truncated" in cli("fetch", "iue", "--mirror", site.url).err and not stored()
+    assert len(site.asked) == 3
+
+
+def test_a_busy_server_is_asked_again_but_not_for_what_it_lacks(site, cli):
+    site.fault = "busy"
+    (site.folder / "o5v.dat.gz").write_bytes(gzip.compress(composite()))
+    cli("fetch", "iue", "--mirror", site.url)
+    assert Path("data/pickles/o5v.dat").read_bytes() == composite()
+    site.fault = None
+    site.asked.clear()
+    cli("fetch", "iue", "--mirror", site.url)
+    assert len(site.asked) == 1
+
+
+def test_a_full_disk_gets_one_line(site, cli, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (site.folder / "o5v.dat.gz").write_bytes(gzip.compress(composite()))
+    monkeypatch.setattr(Path, "write_bytes", full)
+    outcome = cli("fetch", "iue", "--mirror", site.url)
+    assert outcome.status == 1 and "No space" in outcome.err.splitlines()[-1]
+    assert len(site.asked) == 1 and not stored()
+
+
 def test_a_wrong_checksum_is_refused(site, cli):
     (site.folder / "smass2data.tar.gz").write_bytes(gzip.compress(b"something else"))
     assert "checksum" in cli("fetch", "smass2", "--mirror", site.url).err and not stored()
@@ -97,11 +139,13 @@ def test_an_unknown_name_lists_the_known(cli):
 
 
 def test_the_publishers_own_files_arrive_whole(site, cli, data):
-    for path in [*data.glob("smass2/*"), *data.glob("gaia_dr3/*"), data / "taxonomy/taxonomy10.tab"]:
+    for path in [*data.glob("smass2/*"), *data.glob("gaia_dr3/*")]:
         (site.folder / path.name).symlink_to(path)
     with zipfile.ZipFile(site.folder / "gbo.ast.ecas.phot.zip", "w") as archive:
         for path in data.glob("ecas/*"):
             archive.write(path, f"gbo.ast.ecas.phot/data/{path.name}")
+    with zipfile.ZipFile(site.folder / "ast_taxonomy_v1.1.zip", "w") as archive:
+        archive.write(data / "taxonomy/taxonomy10.tab", "ast_taxonomy_v1.1/data/taxonomy10.tab")
     assert cli("fetch", "smass2", "ecas", "gaia_dr3", "--mirror", site.url).status == 0
     files = [path for path in Path("data").rglob("*") if path.is_file()]
     assert len(files) == 25

@@ -1,12 +1,16 @@
 """Where the data sets come from, and fetching them into the data folder."""
 
 import csv
+import errno
 import gzip
 import logging
+import re
 import sys
+import time
 import zipfile
+import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +19,7 @@ import yaml
 
 from spectaxon.data import surveys
 from spectaxon.errors import SpectaxonError, one_line
+from spectaxon.instruments.gaia import BANDS as GAIA_BANDS
 from spectaxon.io.contents import MAX_BYTES, read_bytes
 from spectaxon.reading.formats import parse, refuse_web_page
 from spectaxon.storage import atomic
@@ -22,6 +27,14 @@ from spectaxon.storage import atomic
 log = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 30
+PAUSES_SECONDS = (1.0, 3.0)  # before each further attempt
+PICKLES_ROWS = 1895
+GAIA_OBJECTS = (
+    *(3064, 2971, 3046, 3031, 3008, 3038, 2986, 3028, 2992, 3106),
+    *(3077, 3106, 2991, 3027, 3030, 2998, 2964, 2974, 3062, 3019),
+)  # in each of its files
+_FAILURES = (OSError, ValueError, LookupError, zipfile.BadZipFile, zlib.error)
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 ABOUT = {
     "iue": "Pickles' 51 composites, and 35 CALSPEC test stars",
     "smass2": "1,341 asteroid spectra, with Bus & Binzel's classes",
@@ -43,6 +56,8 @@ class Download:
     files: dict[str, Callable[[Path], object]]
     sha256: str | None = None
     optional: bool = False
+    # The rows that a text file must have: a server that sends no length can stop anywhere unnoticed.
+    rows: dict[str, int] = field(default_factory=dict)
 
     def is_in(self, folder: Path) -> bool:
         """Whether all of its files are in the data folder already."""
@@ -66,14 +81,17 @@ def catalogue() -> dict[str, list[Download]]:
     iue = []
     for name in stars["pickles"]:
         url = f"https://cdsarc.cds.unistra.fr/ftp/J/PASP/110/863/{name}.gz"
-        iue.append(Download(url, {f"pickles/{name}": _read_spectra}))
+        file = f"pickles/{name}"
+        iue.append(Download(url, {file: _read_spectra}, rows={file: PICKLES_ROWS}))
     for name in stars["uv_stars"]:
         url = f"https://archive.stsci.edu/hlsps/reference-atlases/cdbs/{name.removesuffix('.gz')}"
         iue.append(Download(url, {f"uv_stars/{name}": _read_spectra}, optional=True))
     gaia = []
-    for name in surveys.GAIA_FILES:
+    for name, objects in zip(surveys.GAIA_FILES, GAIA_OBJECTS, strict=True):
         url = f"https://cdn.gea.esac.esa.int/Gaia/gdr3/Solar_system/sso_reflectance_spectrum/{name}"
-        gaia.append(Download(url, {f"gaia_dr3/{name}": _read_spectra}))
+        file = f"gaia_dr3/{name}"
+        rows = objects * len(GAIA_BANDS) + 1  # with the headings
+        gaia.append(Download(url, {file: _read_spectra}, rows={file: rows}))
     return {
         "iue": iue,
         "smass2": [
@@ -88,10 +106,12 @@ def catalogue() -> dict[str, list[Download]]:
             Download(
                 "https://sbnarchive.psi.edu/pds4/non_mission/gbo.ast.ecas.phot.zip",
                 {"ecas/ecasmean.tab": surveys.read_colours, "ecas/albedos.tab": surveys.read_albedos},
+                rows={"ecas/ecasmean.tab": 589, "ecas/albedos.tab": 951},
             ),
             Download(
-                "https://sbn.psi.edu/archive/bundles/ast_taxonomy/data/taxonomy10.tab",
+                "https://sbnarchive.psi.edu/pds4/non_mission/ast_taxonomy_v1.1.zip",
                 {"taxonomy/taxonomy10.tab": surveys.read_tholen_classes},
+                rows={"taxonomy/taxonomy10.tab": 2615},
             ),
         ],
         "gaia_dr3": [*gaia, bus_classes],
@@ -116,8 +136,12 @@ def fetch(name: str, folder: Path, mirror: str | None = None) -> None:
             url = f"{mirror.rstrip('/')}/{file_name}"
         log.info("[%d/%d] %s", number, len(wanted), url)
         try:
-            _download(item, url, folder)
-        except (OSError, ValueError, LookupError, zipfile.BadZipFile) as error:
+            _download_patiently(item, url, folder)
+        except _FAILURES as error:
+            if _cannot_write(error):
+                raise SpectaxonError(
+                    f"could not save {url} ({one_line(error)}): make room, or set SPECTAXON_DATA"
+                ) from None
             unreachable = _is_unreachable(error)
             reason = "no connection, or no answer in time" if unreachable else one_line(error)[:160]
             if unreachable or not item.optional:
@@ -134,6 +158,28 @@ def _is_unreachable(error: Exception) -> bool:
     return any(kind.__name__ in ("ConnectionError", "Timeout") for kind in type(error).__mro__)
 
 
+def _cannot_write(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in _CANNOT_WRITE
+
+
+def _is_lasting(error: Exception) -> bool:
+    """Whether another attempt would fail too: the disk is full, or the server says that it will not serve."""
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    return _cannot_write(error) or status in (401, 403, 404, 410)
+
+
+def _download_patiently(item: Download, url: str, folder: Path) -> None:
+    for pause in PAUSES_SECONDS:
+        try:
+            return _download(item, url, folder)
+        except _FAILURES as error:
+            if _is_lasting(error):
+                raise
+            log.info("That failed: trying again in %g s", pause)
+            time.sleep(pause)
+    return _download(item, url, folder)
+
+
 def _download(item: Download, url: str, folder: Path) -> None:
     with TemporaryDirectory() as scratch:
         downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=TIMEOUT_SECONDS)
@@ -145,8 +191,17 @@ def _download(item: Download, url: str, folder: Path) -> None:
         for name, reader in item.files.items():
             with atomic(folder / name) as draft:
                 draft.write_bytes(_contents(path, name, item))
+                if name in item.rows:
+                    _check_rows(draft, item.rows[name])
                 if not reader(draft):
                     raise SpectaxonError("it holds no data")
+
+
+def _check_rows(path: Path, expected: int) -> None:
+    """A row counts only with its line's end, so a cut within the last one shows too."""
+    rows = len(re.findall(rb"^[^#\n].*\n", read_bytes(path), re.MULTILINE))
+    if rows < expected:
+        raise SpectaxonError(f"it is truncated, with {rows:,} of {expected:,} rows")
 
 
 def _contents(download: Path, name: str, item: Download) -> bytes:
