@@ -11,7 +11,7 @@ from spectaxon.spectrum import Spectra
 
 FILES_LISTED = 4
 EDGE = 0.1  # Å; a sample this near to the end of a grid is within it
-HOLE = 10  # a step of so many usual ones is a hole, which another exposure's samples may fill
+HOLE = 10  # a step of so many of its neighbours is a hole, which another exposure's samples may fill
 
 
 def merge(exposures: list[Exposure]) -> Spectra:
@@ -66,19 +66,22 @@ def _list_notes(exposures: list[Exposure]) -> str:
 def _weighted_mean(exposures: list[Exposure]) -> Spectra:
     """Weights are 1/σ² if every exposure has errors, and equal otherwise."""
     exposures = sorted(exposures, key=_rank)
-    grid = _common_grid(exposures)
+    stretches = [_stretches(exposure.spectra.wavelength) for exposure in exposures]
+    grid = _common_grid(exposures, stretches)
     weighted = all(_has_errors(exposure.spectra) for exposure in exposures)
     weighted_sum = np.zeros(len(grid))
     total_weight = np.zeros(len(grid))
-    for exposure in exposures:
-        flux, error, good = _on_grid(exposure.spectra, grid)
+    for exposure, own in zip(exposures, stretches, strict=True):
+        span = slice(*np.searchsorted(grid, [own[0, 0], own[-1, 1]]))  # an echelle order spans little of it
+        flux, error, good = _on_grid(exposure.spectra, grid[span])
+        good &= _within(grid[span], own)
         scale = 1.0
         if not exposure.photometric:
-            overlap = good & (total_weight > 0)
-            scale = _scale(weighted_sum[overlap] / total_weight[overlap], flux[overlap])
+            overlap = good & (total_weight[span] > 0)
+            scale = _scale(weighted_sum[span][overlap] / total_weight[span][overlap], flux[overlap])
         weight = np.where(good, (scale * error) ** -2.0 if weighted else 1.0, 0.0)
-        weighted_sum += weight * scale * flux
-        total_weight += weight
+        weighted_sum[span] += weight * scale * flux
+        total_weight[span] += weight
     with np.errstate(divide="ignore", invalid="ignore"):
         flux = weighted_sum / total_weight
         error = total_weight**-0.5 if weighted else np.full(len(grid), np.nan)
@@ -102,16 +105,33 @@ def _has_errors(spectra: Spectra) -> bool:
     return (spectra.error[spectra.good] > 0).mean() > 0.5
 
 
-def _common_grid(exposures: list[Exposure]) -> np.ndarray:
+def _stretches(axis: np.ndarray) -> np.ndarray:
+    """Where an axis has samples: the start and end of each stretch between its holes, as [stretches, 2]."""
+    steps = np.diff(axis)
+    beside = np.pad(steps, 1, mode="reflect")
+    holes = np.flatnonzero(steps > HOLE * np.maximum(beside[:-2], beside[2:]))
+    edge = min(EDGE, np.median(steps) / 2)
+    return np.column_stack([axis[np.r_[0, holes + 1]] - edge, axis[np.r_[holes, -1]] + edge])
+
+
+def _within(axis: np.ndarray, stretches: np.ndarray) -> np.ndarray:
+    """Which of the ascending wavelengths lie in any of the stretches."""
+    inside = np.zeros(len(axis), bool)
+    bounds = np.searchsorted(axis, stretches)
+    for start, end in bounds[bounds[:, 0] < bounds[:, 1]]:
+        inside[start:end] = True
+    return inside
+
+
+def _common_grid(exposures: list[Exposure], stretches: list[np.ndarray]) -> np.ndarray:
     """The first exposure's wavelengths, with the others' beyond its ends and in its holes."""
-    grid = exposures[0].spectra.wavelength
-    for exposure in exposures[1:]:
+    covered = np.empty((0, 2))
+    parts = []
+    for exposure, own in zip(exposures, stretches, strict=True):
         axis = exposure.spectra.wavelength
-        after = np.searchsorted(grid, axis).clip(1, len(grid) - 1)
-        in_hole = grid[after] - grid[after - 1] > HOLE * np.median(np.diff(grid))
-        beyond = (axis < grid[0] - EDGE) | (axis > grid[-1] + EDGE)
-        grid = np.union1d(grid, axis[beyond | in_hole])
-    return grid
+        parts.append(axis[~_within(axis, covered)])
+        covered = np.concatenate([covered, own])
+    return np.unique(np.concatenate(parts))
 
 
 def _on_grid(spectra: Spectra, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -120,9 +140,7 @@ def _on_grid(spectra: Spectra, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray
     flux = np.interp(grid, axis[good], spectra.flux[good])
     known = good & (spectra.error > 0)
     error = np.interp(grid, axis[known], spectra.error[known]) if known.any() else np.ones(len(grid))
-    inside = (grid > axis[0] - EDGE) & (grid < axis[-1] + EDGE)
-    among_good = np.interp(grid, axis, good) > 0.9
-    return flux, error, inside & among_good
+    return flux, error, np.interp(grid, axis, good) > 0.9
 
 
 def _scale(reference: np.ndarray, flux: np.ndarray) -> float:
