@@ -11,7 +11,7 @@ class Instrument:
     """What one archive's files mean. A subclass sets `name`, and overrides only what it needs.
 
     A module of this package that holds an instance called `INSTRUMENT` is found by the registry.
-    A FITS file is offered to `recognises_fits`. If no instrument takes it, its first data are offered to
+    A FITS file is offered to `recognises_fits`. If no instrument takes it, its tables are offered to
     `recognises_table`, like a table of any other format. What is still left is read by its column names.
     """
 

@@ -17,3 +17,4 @@ class Exposure:
     camera: str = ""  # equal for an instrument's exposures of one wavelength range
     small_aperture: bool = False  # some of the light was lost
     photometric: bool = False  # the flux level is right, so merging does not rescale it
+    orders: tuple[Spectra, ...] = ()  # further orders or arms, which are joined to `spectra` on reading

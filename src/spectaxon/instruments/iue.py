@@ -3,13 +3,12 @@
 from collections.abc import Hashable
 
 import numpy as np
-from astropy.io.fits import Header
 
 from spectaxon.errors import SpectaxonError
 from spectaxon.instruments.base import Instrument
 from spectaxon.instruments.exposure import Exposure
 from spectaxon.io.columns import ReadOptions, Vocabulary
-from spectaxon.io.fits import FitsFile
+from spectaxon.io.fits import FitsFile, Header
 from spectaxon.spectrum import Spectra
 
 UNCALIBRATED = 2  # the quality bit of pixels beyond a camera's range
@@ -26,15 +25,17 @@ class Iue(Instrument):
         """Whether it is one camera's image with its quality flags, as opposed to a coadded spectrum."""
         if file.header.get("TELESCOP") != "IUE" or "CAMERA" not in file.header:
             return False
-        return "quality" in file.columns.values
+        return bool(file.tables("quality"))
 
     def read_fits(self, file: FitsFile, name: str, stated: ReadOptions) -> list[Exposure]:
         """An exposure per aperture, or the better one if both apertures saw the same target."""
-        header, values, units = file.header, file.columns.values, file.columns.units
+        header = file.header
         if header.get("DISPERSN") == "HIGH":
             raise SpectaxonError(
                 "IUE high-dispersion (echelle) spectrum: use INES's copy rebinned to low dispersion"
             )
+        columns = file.tables("quality")[0].columns
+        values, units = columns.values, columns.units
         axis = "wave" if "wave" in values else "wavelength"
         flux = np.atleast_2d(values["flux"])
         error = np.atleast_2d(values["sigma"])
@@ -83,9 +84,10 @@ class Iue(Instrument):
         if small:
             spectra = spectra.with_(note="small aperture: the fluxes are not photometric")
         image: Hashable = None
-        if header.get("IMAGE"):
-            image = (header["CAMERA"], header["IMAGE"], small)
-        camera = str(header["CAMERA"])[:2]  # "SW" or "LW": the prime and redundant cameras count as one
+        camera, number = header.text("CAMERA"), header.get("IMAGE")
+        if number:
+            image = (camera, number, small)
+        camera = camera[:2]  # "SW" or "LW": the prime and redundant cameras count as one
         return Exposure(
             spectra,
             instrument=self.name,
@@ -99,8 +101,9 @@ class Iue(Instrument):
 
 def _keyword(header: Header, key: str, small: bool) -> object:
     """MXLO files keep a value per aperture, such as LOBJECT and SOBJECT."""
-    if key in header:
-        return header[key]
+    value = header.get(key)
+    if value is not None:
+        return value
     prefix = "S" if small else "L"
     return header.get(prefix + key)
 

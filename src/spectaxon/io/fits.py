@@ -1,90 +1,171 @@
-"""FITS tables and one-dimensional images."""
+"""A FITS file's headers, tables and images, each read only when it is asked for."""
 
+import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from io import BytesIO
+from pathlib import Path
+from tempfile import mkstemp
+from typing import Any
 
+import fitsio
 import numpy as np
-from astropy.io import fits
+from astropy.io.fits import Card, Undefined, VerifyError
 
 from spectaxon.errors import SpectaxonError
 from spectaxon.io.columns import Columns, Vocabulary, plain
+from spectaxon.io.contents import MAX_BYTES
+
+BLOCK = 2880  # bytes
+CARD = 80
 
 _TRUNCATED = "truncated FITS file, or one with no data: download it again"
 
 
-@dataclass(frozen=True)
-class FitsFile:
-    """An open FITS file. Nothing but its primary header is read until it is asked for."""
+class Header:
+    """A header's values by keyword. Parsing all of its cards would take longer than reading the data."""
 
-    hdus: fits.HDUList
-    size: int  # bytes
-    vocabulary: Vocabulary
+    def __init__(self, text: bytes) -> None:
+        self._cards = np.frombuffer(text, f"S{CARD}")
+        self._keywords = self._cards.astype("S8").tolist()
+
+    def __contains__(self, key: str) -> bool:
+        return self.get(key) is not None
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """A keyword's value, or `default` if it is absent, blank or malformed."""
+        keyword = key.encode().ljust(8)
+        if keyword not in self._keywords:
+            return default
+        first = self._keywords.index(keyword)
+        end = first + 1
+        while self._keywords[end : end + 1] == [b"CONTINUE"]:
+            end += 1
+        try:
+            value = Card.fromstring(self._cards[first:end].tobytes()).value
+        except VerifyError:
+            return default
+        return default if isinstance(value, Undefined) else value
+
+    def text(self, *keys: str) -> str:
+        """The first of `keys` that has a value, with single spaces, or else ""."""
+        for key in keys:
+            words = str(self.get(key, "")).split()
+            if words:
+                return " ".join(words)
+        return ""
+
+    def number(self, key: str, default: float = 0.0) -> float:
+        """A number, even if it was written in quotes."""
+        return float(self.get(key, default))
+
+
+class Hdu:
+    """The primary image or one extension. `shape` is an image's, a table's (rows,), or () without data."""
+
+    def __init__(self, stored: Any, contents: bytes, vocabulary: Vocabulary) -> None:
+        self._stored, self._vocabulary = stored, vocabulary
+        offsets = stored.get_offsets()
+        self.header = Header(contents[offsets["header_start"] : offsets["data_start"]])
+        self.number: int = stored.get_extnum()
+        self.name: str = stored.get_extname().strip()
+        self.is_image = isinstance(stored, fitsio.hdu.ImageHDU)
+        shape = tuple(stored.get_dims()) if self.is_image else (stored.get_nrows(),)
+        self.shape: tuple[int, ...] = shape if all(shape) else ()
 
     @cached_property
-    def header(self) -> fits.Header:
-        """The primary header."""
-        return self.hdus[0].header
+    def data(self) -> np.ndarray:
+        """An image's values as floats, with NaN where they are blank."""
+        if math.prod(self.shape) > MAX_BYTES // 4:  # a compressed one may be far larger than its file
+            raise SpectaxonError(f"an image larger than the limit of {MAX_BYTES >> 20} MB, unpacked")
+        values = self._stored.read().astype(float)
+        if "BLANK" in self.header and self.header.number("BITPIX") > 0:
+            blank = self.header.number("BLANK") * self.header.number("BSCALE", 1) + self.header.number(
+                "BZERO"
+            )
+            values[np.abs(values - blank) < abs(self.header.number("BSCALE", 1)) / 2] = np.nan
+        return values
+
+    @cached_property
+    def column_names(self) -> list[str]:
+        """A table's `plain` column names. An image has none."""
+        return [] if self.is_image else [plain(name) for name in self._stored.get_colnames()]
 
     @cached_property
     def columns(self) -> Columns:
-        """The first HDU that holds data, as `columns_of` gives it."""
+        """A table's columns, with the units that it states."""
+        rows = self._stored.read()
+        values, units = {}, {}
+        for position, (name, field) in enumerate(zip(self.column_names, rows.dtype.names, strict=True), 1):
+            values[name] = rows[field]
+            units[name] = self.header.text(f"TUNIT{position}")
+        return Columns(values, units, self._vocabulary)
+
+
+@dataclass(frozen=True)
+class FitsFile:
+    """An open FITS file, which is whole and holds some data."""
+
+    hdus: list[Hdu]
+    vocabulary: Vocabulary
+
+    @property
+    def header(self) -> Header:
+        """The primary header."""
+        return self.hdus[0].header
+
+    def tables(self, *column_names: str) -> list[Hdu]:
+        """The tables that have rows, and all of these columns."""
+        found = []
         for hdu in self.hdus:
-            if hdu.size:
-                return self.columns_of(hdu)
-        raise SpectaxonError(_TRUNCATED)
-
-    def columns_of(self, hdu: fits.BinTableHDU | fits.ImageHDU) -> Columns:
-        """One of `hdus`: a table's own columns, or a one-dimensional image's wavelength and flux."""
-        if hdu.fileinfo()["datLoc"] + hdu.size > self.size:
-            raise SpectaxonError(_TRUNCATED)
-        if hdu.is_image:
-            return _from_image(hdu.header, hdu.data, self.vocabulary)
-        return _from_table(hdu, self.vocabulary)
-
-    def object_name(self, default: str) -> str:
-        """The target that the primary header names, or `default`, with single spaces."""
-        name = default
-        for key in ("OBJECT", "TARGETID"):
-            if self.header.get(key):
-                name = str(self.header[key])
-                break
-        return " ".join(name.split())
+            if hdu.shape and not hdu.is_image and set(column_names) <= set(hdu.column_names):
+                found.append(hdu)
+        return found
 
 
 @contextmanager
 def open_fits(data: bytes, vocabulary: Vocabulary) -> Iterator[FitsFile]:
     """A file's bytes, open for the length of a `with` block."""
-    with fits.open(BytesIO(data), disable_image_compression=True) as hdus:
-        yield FitsFile(hdus, size=len(data), vocabulary=vocabulary)
+    with _scratch_copy(data) as path:
+        try:
+            opened = fitsio.FITS(path)
+        except OSError:
+            raise SpectaxonError("truncated or damaged FITS header: download the file again") from None
+        with opened:
+            stored = list(opened)
+            if not stored or _is_truncated(stored[-1].get_offsets(), data):
+                raise SpectaxonError(_TRUNCATED)
+            hdus = [Hdu(one, data, vocabulary) for one in stored]
+            if not any(hdu.shape for hdu in hdus):
+                raise SpectaxonError("the table has no rows" if hdus[-1].column_names else _TRUNCATED)
+            yield FitsFile(hdus, vocabulary)
 
 
-def _from_table(hdu: fits.BinTableHDU, vocabulary: Vocabulary) -> Columns:
-    rows, stored = hdu.data, hdu.data.view(np.ndarray)
-    values, units = {}, {}
-    for column in rows.columns:
-        # astropy's conversion is most of the reading time, and plain binary numbers need none.
-        plain_numbers = isinstance(hdu, fits.BinTableHDU) and column.format[-1] in "EDIJK"
-        ready = plain_numbers and column.bscale is None and column.bzero is None
-        array = stored[column.name] if ready else rows[column.name]
-        values[plain(column.name)] = np.array(list(array) if array.dtype == object else array)
-        units[plain(column.name)] = column.unit or ""
-    return Columns(values, units, vocabulary)
+@contextmanager
+def _scratch_copy(data: bytes) -> Iterator[str]:
+    """cfitsio opens only paths, and would take a user's `a[1].fits` or `http:` for its own syntax."""
+    descriptor, path = mkstemp(".fits")
+    try:
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(data)
+                file.write(bytes(-len(data) % BLOCK))  # some writers leave out the padding
+        except OSError as error:
+            raise SpectaxonError(f"cannot write to {Path(path).parent}: {error.strerror}") from None
+        yield path
+    finally:
+        Path(path).unlink()
 
 
-def _from_image(header: fits.Header, image: np.ndarray, vocabulary: Vocabulary) -> Columns:
-    axis = str(header.get("CTYPE1", "")).upper()
-    step = header.get("CD1_1", header.get("CDELT1", 0) * header.get("PC1_1", 1))
-    if header.get("NAXIS2", 1) > 1:
-        raise SpectaxonError("a two-dimensional image, not an extracted spectrum")
-    if "CRVAL1" not in header or not step or axis.startswith("MULTI") or axis[4:] in ("-TAB", "-GRI"):
-        raise SpectaxonError("the image has no linear or logarithmic wavelength axis (CRVAL1, CDELT1)")
-    flux = image.reshape(-1, image.shape[-1])[0]  # IRAF puts the sky and errors in further planes
-    start, offset = header["CRVAL1"], step * (np.arange(1, len(flux) + 1) - header.get("CRPIX1", 1))
-    wavelength = start * np.exp(offset / start) if axis.endswith("-LOG") else start + offset
-    if header.get("DC-FLAG") == 1:
-        wavelength = 10**wavelength
-    units = {"wavelength": header.get("CUNIT1", ""), "flux": header.get("BUNIT", "")}
-    return Columns({"wavelength": wavelength, "flux": flux}, units, vocabulary)
+def _is_truncated(last: dict[str, int], data: bytes) -> bool:
+    """From the offsets of the last HDU that cfitsio found: it stops in silence at a damaged header."""
+    if last["data_end"] <= len(data):
+        return data.startswith(b"XTENSION", last["data_end"])
+    if last["data_start"] > len(data):
+        return True
+    header = Header(data[last["header_start"] : last["data_start"]])
+    lengths = [header.number(f"NAXIS{axis + 1}") for axis in range(header.get("NAXIS", 0))]
+    size = abs(header.number("BITPIX")) / 8 * (math.prod(lengths) + header.number("PCOUNT"))
+    return last["data_start"] + size > len(data)

@@ -15,6 +15,7 @@ from spectaxon.io.layouts import to_spectra
 from spectaxon.io.roles import renamed
 from spectaxon.io.tables import described_format, read_described, read_ecsv, read_votable
 from spectaxon.io.text import read_text
+from spectaxon.reading.extensions import join_orders, read_extensions
 
 
 def stem(path: Path) -> str:
@@ -75,8 +76,8 @@ def _text_columns(text: str) -> Columns:
 def _from_fits(file: FitsFile, name: str, stated: ReadOptions) -> list[Exposure]:
     for instrument in INSTRUMENTS.values():
         if instrument.recognises_fits(file):
-            return instrument.read_fits(file, name, stated)
-    return _from_table(file.columns, file.object_name(default=name), stated)
+            return [join_orders(exposure) for exposure in instrument.read_fits(file, name, stated)]
+    return read_extensions(file, name, stated, _from_table)
 
 
 def _from_table(columns: Columns, name: str, stated: ReadOptions) -> list[Exposure]:
