@@ -1,2 +1,2 @@
 # The overrides that build checkpoints/iue.ckpt.
-[data=iue, recipe=stars, default_model=true]
+[data=ultraviolet, recipe=ultraviolet, default_model=true]

@@ -47,5 +47,5 @@ hydra:
     root:
       level: WARNING
   callbacks:
-    sweep:
-      _target_: spectaxon.training.sweep.SweepWatcher
+    folders:
+      _target_: spectaxon.cli.folder_guard.FolderGuard

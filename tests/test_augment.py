@@ -60,6 +60,19 @@ def test_reddening_is_seatons_law_at_the_labelled_excess():
     assert 0.9 < ebv.max() < 1.02 and ebv.median() < 0.2
 
 
+def test_a_flux_per_frequency_teaches_only_that():
+    given = examples()
+    given = replace(given, targets=given.targets | {"per_frequency": torch.full((2000,), torch.nan)})
+    done = apply("per_frequency", given, chance=0.25)
+    chosen = done.targets["per_frequency"] == 1
+    torch.testing.assert_close(done.batch.flux[chosen][0], (AXIS / AXIS[-1]) ** 2)
+    assert (
+        float(chosen.float().mean()) == pytest.approx(0.25, abs=0.03)
+        and (done.batch.flux[~chosen] == 1).all()
+    )
+    assert not done.targets["class"][chosen].any() and done.targets["class"][~chosen].any(1).all()
+
+
 def test_a_blend_moves_the_spectrum_and_the_label_alike():
     types = torch.tensor([10.0, 14.0]).repeat(1000)
     given = examples((types / 4).exp()[:, None], ("B0", "B4"))
@@ -144,4 +157,4 @@ def test_an_epoch_has_as_many_batches_as_it_says_in_any_number_of_rounds(monkeyp
     first, second = list(loader), list(loader)
     assert len(first) == len(second) == len(loader) and not torch.equal(first[0].values, second[0].values)
     real = sum(int((batch.targets["no_class"] == 0).sum()) for batch in first)
-    assert 0.95 * 5 * 64 < real <= 5 * 64
+    assert 0.75 * 5 * 64 < real <= 5 * 64

@@ -46,7 +46,10 @@ def assert_same(one, other):
 def test_unit_scale_and_order_do_not_matter(model, seed, unit, exponent):
     axis, flux = example(model, seed)
     order = np.random.default_rng(seed).permutation(len(axis))
-    changed = load(model).classify((axis * u.AA).to(unit)[order], flux[order] * 10**exponent)
+    stated = "flam" if model == "iue" else ""  # without a unit, the values are a hint of F_ν
+    changed = load(model).classify(
+        (axis * u.AA).to(unit)[order], flux[order] * 10**exponent, flux_unit=stated
+    )
     assert_same(changed[0], load(model).classify(axis, flux)[0])
 
 
@@ -209,10 +212,11 @@ def test_a_failed_write_leaves_the_earlier_output(cli, demo, monkeypatch):
         Path(path).write_text("half")
         raise OSError(28, "No space left on device")
 
-    Path("out.fits").write_text("earlier")
+    cli("classify", demo / "asteroids/simulated_V.csv", "-o", "out.fits")
+    earlier = Path("out.fits").read_bytes()
     monkeypatch.setattr(Table, "write", disk_full)
     assert cli("classify", demo / "asteroids/simulated_S.csv", "-o", "out.fits").refused("No space")
-    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("out.fits", "earlier")]
+    assert [(path.name, path.read_bytes()) for path in Path().iterdir()] == [("out.fits", earlier)]
 
 
 @pytest.mark.parametrize(

@@ -4,3 +4,4 @@ train: ???
 test: null
 wavelength_unit: ""
 flux_unit: ""
+columns: []  # what each column holds, such as [wavelength,skip,flux]

@@ -1,5 +1,5 @@
 # @package _global_
-# The recipe of the shipped model `iue`.
+# For ultraviolet spectra of stars. The shipped model `iue` is recipe=ultraviolet, which builds on it.
 defaults:
   - override /model: robust
   - override /preprocess: iue_binned
@@ -17,11 +17,12 @@ augment:
     impostors:
       {featureless: 0.02, white_dwarf: 0.03, normalised: 0.03, emission: 0.02, redshifted: 0.02,
        nebula: 0.03, population: 0.02, static: 0.05, wavy: 0.02}
-    redden: {most: 1.3, law_scatter: 0.1}
+    redden: {most: 1.3, law_scatter: 0.1, beyond: 0.05}
+    per_frequency: {chance: 0.12}
     tilt: {amplitudes: [0.04, 0.02, 0.015, 0.01, 0.01, 0.01]}
     step: {at: [1680, 1980], size: 0.03}
     shift: {scatter: 0.2}
-    blur: {most: 2, chance: 0.3}
+    blur: {most: 3, chance: 0.3}
     background: {level: [0.0005, 0.02]}
     noise: {level: [0.005, 0.3], chance: 0.9, spikes: 0.005}
     cut: {ranges: [[1100, 1975], [1100, 1975], [1700, 3300], [1850, 3300]], chance: 0.5, jitter: 20}

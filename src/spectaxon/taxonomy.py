@@ -10,14 +10,19 @@ import numpy as np
 
 from spectaxon.errors import SpectaxonError
 
-Notation = Literal["plain", "mk", "tholen"]
+Notation = Literal["plain", "mk", "luminosity", "tholen"]
 
 GAPS = frozenset({"", "-", "--", "?", "nan", "na", "n/a", "#n/a", "null"})  # how people write "no label"
 MK_LETTERS = "OBAFGKM"
+ROMAN = ("I", "II", "III", "IV", "V")
 MK_END_MARGIN = 2.0  # subclasses: a star beyond a model's range is drawn about this far into it
 
 _SUBTYPE = r"\s*(\d(?:[.,]\d+)?)(?!\d)"
 _MK = re.compile(rf"([{MK_LETTERS}])[NC]?{_SUBTYPE}(?:\s*[-/–]\s*([{MK_LETTERS}])?{_SUBTYPE})?")
+_ROMAN = r"(III|II|IV|I(?:ab|a|b)?|V)(?![IV])"
+_LUMINOSITY = re.compile(
+    rf"(?:[{MK_LETTERS}][NC]?[-\d.,/ {MK_LETTERS}]*[:pe]?\s*)?{_ROMAN}(?:\s*[-/–]\s*{_ROMAN})?"
+)
 
 
 @dataclass(frozen=True)
@@ -131,6 +136,10 @@ class Taxonomy:
             position = np.interp(mk_number(text), numbers, range(len(numbers)), np.nan, np.nan)
             if np.isfinite(position):
                 return float(position), [int(np.floor(position)), int(np.ceil(position))]
+        if self.notation == "luminosity" and np.isfinite(number := luminosity_number(text)):
+            nearest = [self._index.get(ROMAN[int(side(number)) - 1]) for side in (np.floor, np.ceil)]
+            if None not in nearest:
+                return float(nearest[0] or 0), [index or 0 for index in nearest]
         if self.notation == "tholen":
             # Compound labels list the classes that fit, best first; U notes an unusual spectrum.
             letters = label.replace("U", "")
@@ -150,3 +159,18 @@ def mk_number(text: str) -> float:
         return first
     last = 10 * MK_LETTERS.index(match[3] or match[1]) + float(match[4].replace(",", "."))
     return (first + last) / 2
+
+
+def mk_name(number: float) -> str:
+    """The MK type of a number, to a tenth of a subclass: B2.5 for 12.5."""
+    letter, subclass = divmod(round(number, 1), 10)
+    return f"{MK_LETTERS[int(letter)]}{subclass:.3g}"
+
+
+def luminosity_number(text: str) -> float:
+    """The luminosity class in an MK type, or alone: 1 for Ia or Ib, 3.5 for III-IV, 5 for V; or NaN."""
+    match = _LUMINOSITY.match(text.strip())
+    if not match:
+        return np.nan
+    ends = [ROMAN.index(numeral.rstrip("ab")) + 1 for numeral in match.groups() if numeral]
+    return sum(ends) / len(ends)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from spectaxon.instruments.registry import INSTRUMENTS
+from spectaxon.models.heads.head import FOREIGN
 from spectaxon.spectrum import Kind, Spectra
 
-FOREIGN = "unlike the training data"
 UNUSED_RANGE_COST = 0.15  # so that of two models that cover a spectrum about equally, the narrower wins
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 import zipfile
+from io import BytesIO
 from pathlib import Path
 
 import torch
@@ -17,8 +18,10 @@ MAX_BYTES = 4 * 2**30
 
 def write(contents: Options, path: Path) -> None:
     """Puts `contents` at `path`, whole or not at all."""
-    with atomic(path) as draft, draft.open("wb") as file:
-        torch.save(contents, file)
+    packed = BytesIO()  # torch would hide a full disk behind an error of its own
+    torch.save(contents, packed)
+    with atomic(path) as draft:
+        draft.write_bytes(packed.getbuffer())
 
 
 def read(path: Path) -> Options:
@@ -26,8 +29,12 @@ def read(path: Path) -> Options:
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
-        if size > MAX_BYTES:
-            raise SpectaxonError(f"{path} is larger than the limit of {MAX_BYTES >> 30} GB for a checkpoint")
+            if size > MAX_BYTES:
+                raise SpectaxonError(
+                    f"{path} is larger than the limit of {MAX_BYTES >> 30} GB for a checkpoint"
+                )
+            if archive.testzip():  # torch writes checksums, but does not check them
+                raise SpectaxonError(f"the checkpoint {path} is damaged: a checksum fails; copy it again")
         with warnings.catch_warnings(action="ignore"):
             contents = torch.load(path, map_location="cpu", weights_only=True)
     except SpectaxonError:

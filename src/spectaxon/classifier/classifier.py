@@ -9,26 +9,28 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import numpy as np
 import torch
 from astropy.table import Table
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from spectaxon.classifier import checkpoint
-from spectaxon.classifier.card import FOREIGN, Card
+from spectaxon.classifier.card import Card
+from spectaxon.classifier.checks import Findings, examine
+from spectaxon.classifier.flux_units import TAKEN_AS_FNU, settle_flux_units
 from spectaxon.classifier.prototypes import Prototypes
 from spectaxon.classifier.results import Prediction, result_columns, to_table
 from spectaxon.errors import SpectaxonError, checks_keywords, one_line
-from spectaxon.instruments.registry import identify
 from spectaxon.models.backbones import OWN, Factory, locate
-from spectaxon.models.heads.head import Head, ResultColumns
+from spectaxon.models.heads.head import FOREIGN, Head, ResultColumns, to_array
+from spectaxon.models.heads.per_frequency import PER_FREQUENCY, PerFrequency
 from spectaxon.models.heads.registry import head_class
 from spectaxon.models.model import Estimate, Model
 from spectaxon.models.network import Network
 from spectaxon.models.template import TemplateClassifier
 from spectaxon.preprocess.batch import Batch
-from spectaxon.preprocess.noise import is_noise_dominated
-from spectaxon.preprocess.pipeline import Options, Pipeline, coverage
+from spectaxon.preprocess.pipeline import Options, Pipeline
 from spectaxon.reading.sources import Source, batches
 from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Taxonomy
@@ -85,8 +87,7 @@ class Classifier(nn.Module):
         """The result table of `spectra`, in parts of bounded size."""
         parts = []
         for chunk in self.chunks(spectra):
-            prediction = self.predict(self.prepare(chunk))
-            parts.append(result_columns(chunk, prediction, self.heads, all_classes=all_classes))
+            parts.append(result_columns(self.predict(chunk), self.heads, all_classes=all_classes))
         return parts
 
     def chunks(self, spectra: Spectra) -> Iterator[Spectra]:
@@ -95,25 +96,7 @@ class Classifier(nn.Module):
 
     def prepare(self, spectra: Spectra) -> Batch:
         """`spectra` preprocessed, with the objects marked that this classifier must not be asked about."""
-        domain = self.card.domain
-        on_grid = self.preprocess.on_grid(spectra)
-        batch = self.preprocess(on_grid)
-
-        def on_device(which: ArrayLike) -> Tensor:
-            return torch.as_tensor(which, device=batch.flux.device)
-
-        # An object is told the first reason that applies.
-        empty = spectra.count(spectra.good) == 0
-        declined = {"no usable data: every value is zero, missing or masked": on_device(empty)}
-        for reason, (instrument, which) in domain.other_scales(identify(spectra)).items():
-            if which.any():
-                declined[reason + self._suggestion(instrument)] = on_device(which)
-        declined |= batch.declined
-        if not domain.rough:
-            declined["too noisy: no shape stands out of the noise"] = is_noise_dominated(on_grid)
-        for reason, which in domain.other_kinds(spectra).items():
-            declined[reason] = on_device(which)
-        return replace(batch, declined=declined)
+        return self._examined(spectra)[0]
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """From a batch that `prepare` returned to each target's answer, with gradients.
@@ -129,19 +112,37 @@ class Classifier(nn.Module):
         with evaluating(self.model):
             return self.model.predict(inputs.flux, inputs.good)
 
-    def predict(self, batch: Batch) -> Prediction:
-        """The estimates for a batch that `prepare` returned, with the reasons to withhold or doubt them."""
-        estimates = self.estimates(batch)
-        foreign = torch.zeros_like(batch.good[:, 0])
-        if self.prototypes.limit.isfinite():
-            distance = self.prototypes.distance(batch, self.preprocess, self.model.scale)
-            foreign |= distance > self.prototypes.limit
-        cautions = dict.fromkeys(self.card.cautions, torch.ones_like(foreign))
+    def predict(self, spectra: Spectra) -> Prediction:
+        """The estimates for `spectra`, with the reasons to withhold or doubt them."""
+        batch, findings = self._examined(spectra)
+        estimates, cautions = self.estimates(batch), dict(findings.cautions)
+        unit_head = self.heads.get(PER_FREQUENCY)
+        if isinstance(unit_head, PerFrequency) and (spectra.kind == "").any():
+            log_odds = to_array(unit_head.log_odds(estimates[PER_FREQUENCY].members))
+            spectra, about_units = settle_flux_units(spectra, log_odds)
+            cautions |= about_units
+            if about_units[TAKEN_AS_FNU].any():
+                batch = self.prepare(spectra)
+                estimates = self.estimates(batch)
+
+        refusals: dict[str, Tensor] = {}
         for name, head in self.heads.items():
             members = estimates[name].members
-            foreign |= head.foreign(members)
-            cautions |= head.cautions(members, self.card.domain.label_ranges.get(name, []))
-        return Prediction(estimates, coverage(batch), batch.declined | {FOREIGN: foreign}, cautions)
+            for reason, which in head.refusals(members).items():
+                refusals[reason] = which | refusals.get(reason, False)
+            for reason, which in head.cautions(members, self.card.domain.label_ranges.get(name, [])).items():
+                cautions[reason] = which.cpu().numpy()
+        foreign = refusals.pop(FOREIGN)  # the vaguest reason comes last
+        if self.prototypes.limit.isfinite():
+            foreign |= (
+                self.prototypes.distance(batch, self.preprocess, self.model.scale) > self.prototypes.limit
+            )
+        declined = {
+            key: which.cpu().numpy()
+            for key, which in (batch.declined | refusals | {FOREIGN: foreign}).items()
+        }
+        about_model = dict.fromkeys(self.card.cautions, np.ones(len(spectra), bool))
+        return Prediction(spectra, batch, estimates, declined, about_model | cautions)
 
     @checks_keywords
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -177,6 +178,19 @@ class Classifier(nn.Module):
             fault = "does not fit that backbone" if backbone else "is damaged"
             raise SpectaxonError(f"the checkpoint {source} {fault}: {one_line(error)[:100]}") from None
         return classifier
+
+    def _examined(self, spectra: Spectra) -> tuple[Batch, Findings]:
+        on_grid = self.preprocess.on_grid(spectra)
+        batch, findings = (
+            self.preprocess(on_grid),
+            examine(spectra, on_grid, self.card.domain, self._suggestion),
+        )
+        # An object is told the first reason that applies.
+        reasons = findings.first | batch.declined | findings.last
+        declined = {
+            reason: torch.as_tensor(which, device=batch.flux.device) for reason, which in reasons.items()
+        }
+        return replace(batch, declined=declined), findings
 
     def _suggestion(self, instrument: str) -> str:
         name = self.default_model(instrument) if self.default_model else ""

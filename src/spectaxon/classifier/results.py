@@ -10,26 +10,29 @@ from torch import Tensor
 from spectaxon.models.heads.categorical import RANKS, Categorical
 from spectaxon.models.heads.head import Head, ResultColumns, to_array
 from spectaxon.models.model import Estimate
+from spectaxon.preprocess.batch import Batch
+from spectaxon.preprocess.pipeline import coverage
 from spectaxon.spectrum import Spectra
 
-MAX_TEXT = 500  # a column of text is as wide as its longest entry
+MAX_TEXT = 500
+MAX_PADDED_BYTES = 2**26  # an ordinary column of text is as wide as its longest entry
 OWN_COLUMNS = ("name", "file", "coverage", "flags", "model", "label")  # no target may be called so
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """What a classifier makes of a batch. Tensors are [objects]."""
+    """What a classifier makes of some `spectra`, which are `batch` after the preprocessing."""
 
+    spectra: Spectra
+    batch: Batch
     estimates: dict[str, Estimate]  # by target
-    coverage: Tensor
-    declined: dict[str, Tensor]  # reason -> which objects; the first that applies is reported
-    cautions: dict[str, Tensor]
+    declined: dict[str, np.ndarray]  # reason -> which objects; the first that applies is reported
+    cautions: dict[str, np.ndarray]
 
 
-def result_columns(
-    spectra: Spectra, prediction: Prediction, heads: dict[str, Head], *, all_classes: bool
-) -> ResultColumns:
-    """The result table's columns for `spectra`. A declined object's answers are empty."""
+def result_columns(prediction: Prediction, heads: dict[str, Head], *, all_classes: bool) -> ResultColumns:
+    """The result table's columns. A declined object's answers are empty."""
+    spectra = prediction.spectra
     flags, answered = _flags(spectra, prediction)
     answers: ResultColumns = {}
     every_class: ResultColumns = {}
@@ -46,7 +49,7 @@ def result_columns(
     def withheld(columns: ResultColumns) -> ResultColumns:
         return {key: np.where(answered, values, _blank(values)) for key, values in columns.items()}
 
-    about = {"coverage": to_array(prediction.coverage), "flags": flags}
+    about = {"coverage": to_array(coverage(prediction.batch)), "flags": flags}
     return {"name": spectra.name, "file": spectra.file} | withheld(answers) | about | withheld(every_class)
 
 
@@ -75,11 +78,11 @@ def _flags(spectra: Spectra, prediction: Prediction) -> tuple[np.ndarray, np.nda
     """Each object's flags, and which objects get an answer."""
     flags = spectra.problem.copy()
     for reason, which in prediction.declined.items():
-        flags[which.cpu().numpy() & (flags == "")] = reason
+        flags[which & (flags == "")] = reason
     answered = flags == ""
     flags[answered] = spectra.note[answered]
     for caution, which in prediction.cautions.items():
-        rows = which.cpu().numpy() & answered
+        rows = which & answered
         flags[rows] = np.where(flags[rows] == "", caution, flags[rows] + "; " + caution)
     return flags, answered
 
@@ -123,4 +126,5 @@ def _blank(values: np.ndarray) -> np.float32 | str:
 def _text(values: np.ndarray) -> np.ndarray:
     # A file name that is not valid Unicode could be neither printed nor written.
     distinct = {text: str(text)[:MAX_TEXT].encode(errors="replace").decode() for text in set(values)}
-    return np.array([distinct[text] for text in values], str)
+    padded_bytes = 4 * len(values) * max(map(len, distinct.values()), default=0)
+    return np.array([distinct[text] for text in values], str if padded_bytes <= MAX_PADDED_BYTES else object)

@@ -114,6 +114,12 @@ def parser() -> ArgumentParser:
         each.add_argument(
             "--flux-unit", default="", metavar="UNIT", help="flam, Jy, ABmag...; beats the files'"
         )
+        each.add_argument(
+            "--columns",
+            default="",
+            metavar="LIST",
+            help="what each column holds, such as wavelength,skip,reflectance,error",
+        )
         each.add_argument("--backbone", metavar="CLASS", help="your own network's class, such as my.Net")
         each.add_argument("--device", default="cpu", help="cpu (default) or cuda")
 

@@ -33,13 +33,14 @@ def classify(
     all_classes: bool,
     wavelength_unit: str,
     flux_unit: str,
+    columns: str,
     device: str,
 ) -> int:
     """Prints, and perhaps writes and plots, the result table of `paths`. Returns the exit status."""
     shipped.check_device(device)
     if backbone and not model:
         raise SpectaxonError("--backbone has no effect without --model: name the checkpoint that needs it")
-    units, files = ReadOptions(wavelength_unit, flux_unit), find_files(paths)
+    units, files = ReadOptions(wavelength_unit, flux_unit, columns), find_files(paths)
     if output:
         check_output(output, files)
     if plot:

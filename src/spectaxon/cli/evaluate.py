@@ -1,7 +1,10 @@
 """`spectaxon evaluate`."""
 
 import json as json_module
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from spectaxon.classifier import shipped
 from spectaxon.cli.display import show
@@ -11,6 +14,9 @@ from spectaxon.io.columns import ReadOptions
 from spectaxon.io.writing import check_output, write_table
 from spectaxon.reading.labelled import read_labelled
 from spectaxon.reading.labels import read_entries
+from spectaxon.taxonomy import Taxonomy
+
+UNSCORED = "not scored: no label, or none in the model's taxonomy"
 
 
 def evaluate(
@@ -22,23 +28,29 @@ def evaluate(
     all_classes: bool,
     wavelength_unit: str,
     flux_unit: str,
+    columns: str,
     device: str,
 ) -> int:
     """Scores `model` on each of its targets that the `labels` file has. Returns the exit status."""
     classifier = shipped.load(model, device=device, backbone=backbone)
     targets = {name: head.classes_in() for name, head in classifier.heads.items() if head.headline}
-    entries = read_entries(labels, targets, need_all=False)
+    entries = read_entries(labels, targets, strict=False)
     if output:
         check_output(output, dict.fromkeys([labels, *(entry.file for entry in entries)], True))
     held_out = [entry for entry in entries if entry.split == "test"]
-    listed, _ = read_labelled(held_out or entries, targets, ReadOptions(wavelength_unit, flux_unit))
-    if not listed.has_label.any():
-        raise SpectaxonError(f"none of the test rows of {labels} has a label: fill them in")
-    labelled = listed[listed.has_label]
-    table = classifier.classify(labelled.spectra, all_classes=all_classes)
-    scores = score(table, labelled, classifier.heads)
-    for name, texts in labelled.labels.items():
+    listed, _ = read_labelled(held_out or entries, targets, ReadOptions(wavelength_unit, flux_unit, columns))
+    known = {name: _known(texts, targets[name]) for name, texts in listed.labels.items()}
+    labelled = replace(listed, labels=known)
+    scored = labelled.has_label
+    if not scored.any():
+        raise SpectaxonError(f"none of the rows to score in {labels} has a label that the model knows")
+    table = classifier.classify(listed.spectra, all_classes=all_classes)
+    scores = score(table[scored], labelled[scored], classifier.heads) | {"n_unscored": int((~scored).sum())}
+    for name, texts in listed.labels.items():
         table[classifier.heads[name].key("label")] = texts
+    flags = np.asarray(table["flags"], object)
+    flags[~scored] = ["; ".join(filter(None, [flag, UNSCORED])) for flag in flags[~scored]]
+    table["flags"] = flags.astype(str)
     if output:
         write_table(table, output)
     if json:
@@ -47,7 +59,12 @@ def evaluate(
         show(table, output)
         if held_out:
             print("Only the rows whose split is test were scored.")
-        if len(labelled) < len(listed):
-            print(f"Left out {len(listed) - len(labelled)} objects that have no label.")
+        if scores["n_unscored"]:
+            print(f"{scores['n_unscored']} objects were {UNSCORED}.")
         print(summary(scores, classifier.heads))
     return int((labelled.spectra.problem != "").any())
+
+
+def _known(texts: np.ndarray, taxonomy: Taxonomy | None) -> np.ndarray:
+    """With a gap for each label that is not in the taxonomy, such as Am."""
+    return np.array([text if not taxonomy or taxonomy.knows(text) else "" for text in texts])

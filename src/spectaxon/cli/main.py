@@ -5,6 +5,7 @@ import io
 import logging
 import os
 import sys
+import threading
 from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
@@ -18,11 +19,19 @@ def main() -> None:
     """Runs the command line, and exits with its status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal has σ and Å
         sys.stdout.reconfigure(errors="replace")
+    logging.raiseExceptions = False  # on a full disk the run itself fails, and says so once
+    threading.excepthook = _unless_disk_error
     try:
         sys.exit(run(sys.argv[1:], load=_import_quickly))
     finally:
         if "triton" in sys.modules:  # it reports frozen objects as leaks
             gc.unfreeze()
+
+
+def _unless_disk_error(failure: threading.ExceptHookArgs) -> None:
+    """TensorBoard's writer hands its failure to the main thread too, which reports it."""
+    if not issubclass(failure.exc_type, OSError):
+        threading.__excepthook__(failure)
 
 
 def _import_quickly(name: str) -> ModuleType:

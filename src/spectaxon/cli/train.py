@@ -17,13 +17,14 @@ from joblib import cpu_count
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from spectaxon.cli.folder_guard import FolderGuard
 from spectaxon.errors import SpectaxonError, one_line
 from spectaxon.evaluation.metrics import summary
 from spectaxon.storage import bundled
 from spectaxon.training.config import settle
 from spectaxon.training.overrides import by_key, explain, for_hydra
 from spectaxon.training.run import run, unique_name
-from spectaxon.training.sweep import JOB_FILE, SweepWatcher, record_job, summarise
+from spectaxon.training.sweep import JOB_FILE, record_job, summarise
 
 log = logging.getLogger(__name__)
 
@@ -37,22 +38,23 @@ def train(argv: list[str]) -> int:
     sys.argv = ["spectaxon train", *sorted(for_hydra(argv), key=lambda word: bool(by_key([word])))]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, instead of being printed at length
     _register_resolvers()
-    SweepWatcher.folders.clear()
+    FolderGuard.sweeps.clear()
     try:
-        hydra.main(str(bundled("conf")), "config", version_base="1.3")(job)()
+        with FolderGuard.claims:
+            hydra.main(str(bundled("conf")), "config", version_base="1.3")(job)()
     except (HydraException, OmegaConfBaseException) as error:
         raise SpectaxonError(explain(error)) from None
     except Exception as error:
-        if not SweepWatcher.folders:
+        if not FolderGuard.sweeps or isinstance(error, OSError):
             raise
         # A sweep's jobs keep their errors to themselves, so this is Slurm's absence, or a killed worker.
-        if any(SweepWatcher.folders[0].glob(f"*/{JOB_FILE}")):
-            print(summarise(SweepWatcher.folders[0])[0])
+        if any(FolderGuard.sweeps[0].glob(f"*/{JOB_FILE}")):
+            print(summarise(FolderGuard.sweeps[0])[0])
         raise SpectaxonError(f"the sweep failed: {one_line(error)[:300]}") from None
-    if not SweepWatcher.folders:
+    if not FolderGuard.sweeps:
         return 0
-    report, failures = summarise(SweepWatcher.folders[0])
-    print(f"\n{report}\nCurves: tensorboard --logdir {SweepWatcher.folders[0]}")
+    report, failures = summarise(FolderGuard.sweeps[0])
+    print(f"\n{report}\nCurves: tensorboard --logdir {FolderGuard.sweeps[0]}")
     return int(failures > 0)
 
 

@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 from spectaxon.errors import SpectaxonError
 from spectaxon.models.heads.head import Head
 from spectaxon.reading.labelled import Labelled
+from spectaxon.spectrum import Spectra
 
 FOLDS = 5
 
@@ -24,6 +25,7 @@ class Dataset:
     validation: Labelled | None = None
     test: Labelled | None = None  # None: whatever is learned is scored by cross-validation
     folds: np.ndarray | None = None  # of the training objects, where the data set has its own
+    impostors: Spectra | None = None  # real spectra of no class, for a recipe that learns to decline
     heads: dict[str, Head] = field(default_factory=dict)  # what each column of labels is taken for
     credits: str = ""
     simulated: bool = False

@@ -81,9 +81,14 @@ class Examples:
         """A copy with other labels for `name`, if that is one of its targets."""
         return replace(self, targets=self.targets | {name: target}) if name in self.targets else self
 
-    def unlabelled(self) -> Examples:
-        """A copy with only gaps for labels."""
-        return replace(self, targets={name: gaps_like(target) for name, target in self.targets.items()})
+    def without_labels(self, which: Tensor) -> Examples:
+        """A copy in which the objects that `which` marks have only gaps for labels."""
+        targets = {}
+        for name, target in self.targets.items():
+            targets[name] = torch.where(
+                which[:, None] if target.ndim == 2 else which, gaps_like(target), target
+            )
+        return replace(self, targets=targets)
 
     def join(self, *others: Examples) -> Examples:
         """These examples, and then the `others`."""
@@ -95,10 +100,6 @@ class Examples:
         """The model's inputs. What the preprocessing declines keeps its row, with no values and no labels."""
         batch = preprocess(self.batch)
         usable, inputs = batch.usable, preprocess.inputs(batch)
-        targets = {}
-        for name, target in self.targets.items():
-            targets[name] = torch.where(
-                usable[:, None] if target.ndim == 2 else usable, target, gaps_like(target)
-            )
+        targets = self.without_labels(~usable).targets
         good = inputs.good & usable[:, None]
         return Minibatch(torch.where(good, inputs.flux.float(), 0.0), good, targets)

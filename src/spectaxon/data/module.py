@@ -52,8 +52,13 @@ class SpectraDataModule(L.LightningDataModule):
     def train_dataloader(self) -> TrainingLoader:
         """Shuffled, and augmented anew in each epoch."""
         examples = self.training_examples()
+        if self.augment:
+            impostors = self.dataset.impostors
+            examples = self.augment.complete(
+                examples, self.preprocess.on_grid(impostors) if impostors else None
+            )
         return TrainingLoader(
-            self.augment.complete(examples) if self.augment else examples,
+            examples,
             self.preprocess,
             self.augment,
             batch_size=self.batch_size,

@@ -24,6 +24,7 @@ SHOWN = {
     "bias": ("bias", "+.2f"),
     "r": ("r", ".3f"),
     "within68": ("68% within", ".2f"),
+    "relative68": ("68% within", ".1%"),
     "balanced": ("balanced", ".1%"),
     "complex": ("by complex", ".1%"),
     "ece": ("calibration error", ".3f"),

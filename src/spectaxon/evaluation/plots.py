@@ -9,7 +9,7 @@ import torch
 from matplotlib.axes import Axes
 
 from spectaxon.classifier.classifier import Classifier
-from spectaxon.evaluation.report import figure
+from spectaxon.evaluation.report import figure, printable
 from spectaxon.models.heads.categorical import RANKS, Categorical
 from spectaxon.models.heads.head import ResultColumns
 from spectaxon.preprocess.batch import Batch
@@ -25,7 +25,7 @@ def plot_path(folder: Path, row: int, name: str) -> Path:
 @torch.no_grad()
 def plot_object(classifier: Classifier, spectrum: Spectra, result: ResultColumns, path: Path) -> None:
     """Draws one object, whose row is `result`, into the file `path`."""
-    batch, head = classifier.prepare(spectrum), classifier.main_head
+    batch, head = classifier.predict(spectrum).batch, classifier.main_head
     axis, good = batch.wavelength.cpu().numpy(), batch.good[0].cpu().numpy()
     flux = np.where(good, batch.flux[0].cpu(), np.nan)
     in_nm = classifier.card.domain.kind == "reflectance"
@@ -50,7 +50,7 @@ def plot_object(classifier: Classifier, spectrum: Spectra, result: ResultColumns
             spans = [(a - half, b - a + 2 * half) for a, b in _runs(shown, ~good)]
             top.broken_barh(spans, (0, 1), transform=top.get_xaxis_transform(), color="0.88", label="masked")
         top.set(xlabel=f"wavelength ({'nm' if in_nm else 'Å'})", ylabel="value, as the model sees it")
-        top.set_title(result["flags"][0], color="firebrick")
+        top.set_title(printable(result["flags"][0]), color="firebrick")
         if "magnitudes" in classifier.preprocess.options["steps"]:
             top.invert_yaxis()
         top.legend()

@@ -72,7 +72,7 @@ def figure(
     with rc_context(STYLE):
         canvas = Figure(size, dpi=100)
         axes = canvas.subplots(rows, columns, squeeze=False, gridspec_kw=layout)
-        canvas.suptitle(title, y=1 - 0.1 / height)
+        canvas.suptitle(printable(title), y=1 - 0.1 / height)
         yield list(axes.flat)
         path.parent.mkdir(parents=True, exist_ok=True)
         canvas.savefig(path, pil_kwargs={"compress_level": 2})

@@ -1,6 +1,7 @@
 """Result tables to files."""
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,12 @@ FORMATS = {
     ".fit": "fits",
     ".vot": "votable",
     ".xml": "votable",
+}
+_COLUMN_NAMES = {
+    "csv": rb"\A[^\r\n]+",
+    "ecsv": rb"^# - \{?name: (\w+)",
+    "fits": rb"TTYPE\d+ *= '(\w+)",
+    "votable": rb'<FIELD [^>]*\bname="(\w+)"',
 }
 
 
@@ -33,18 +40,26 @@ def check_output(path: Path, inputs: dict[Path, bool]) -> None:
         raise SpectaxonError(f"cannot write {path}: {existing} is not a folder that you can write to")
     if not path.exists():
         return
+    is_result = path.is_file() and _is_result(path)
     for file, named in inputs.items():
-        is_same = os.access(file, os.F_OK) and path.samefile(file)
-        if is_same and (named or not _is_result(path)):
+        if (named or not is_result) and os.access(file, os.F_OK) and path.samefile(file):
             raise SpectaxonError(
                 f"{path} is one of the inputs, and is not overwritten: choose another output"
             )
+    if not is_result and not (path.is_file() and path.stat().st_size == 0):
+        raise SpectaxonError(
+            f"{path} is not an earlier result, and is not overwritten: delete it, or choose another output"
+        )
 
 
 def _is_result(path: Path) -> bool:
+    """Whether the file's header lists the columns that every result has, as we write them."""
     with path.open("rb") as file:
-        start = file.read(2**16)
-    return all(name in start for name in (b"probability", b"coverage", b"flags"))
+        start = file.read(2**20)
+    names = re.findall(_COLUMN_NAMES[FORMATS[path.suffix.lower()]], start, re.MULTILINE)
+    if path.suffix.lower() == ".csv" and names:
+        names = names[0].split(b",")
+    return names[:2] == [b"name", b"file"] and {b"coverage", b"flags"} <= set(names)
 
 
 def write_table(table: Table, path: Path) -> None:
@@ -56,8 +71,12 @@ def write_table(table: Table, path: Path) -> None:
         else:
             table = Table(table, copy=False, meta={})
             for name in table.colnames:
-                if kind == "fits" and table[name].dtype.kind == "U":  # FITS holds ASCII only
-                    table[name] = np.strings.encode(np.asarray(table[name]), "ascii", "backslashreplace")
+                if kind == "fits" and table[name].dtype.kind in "UO":  # FITS holds ASCII only
+                    table[name] = np.array(
+                        [text.encode("ascii", "backslashreplace") for text in table[name].tolist()], "S"
+                    )
+                elif table[name].dtype.kind == "O":  # astropy would take these for ASCII
+                    table[name].meta["_votable_string_dtype"] = "unicodeChar"
             table.write(draft, format=kind)
 
 
@@ -66,8 +85,16 @@ def _write_text(table: Table, path: Path, *, described: bool) -> None:
     import polars as pl
 
     if described:
-        table[:0].write(path, format="ascii.ecsv", delimiter=",")
-    frame = pl.DataFrame({name: np.asarray(table[name]) for name in table.colnames}).fill_nan(None)
+        header = table[:0]
+        for name in header.colnames:
+            if header[name].dtype.kind == "O":  # text of very unequal lengths
+                header[name] = header[name].astype(str)
+        header.write(path, format="ascii.ecsv", delimiter=",")
+    columns = {name: np.asarray(table[name]) for name in table.colnames}
+    frame = pl.DataFrame(
+        columns, schema_overrides={name: pl.String for name in columns if columns[name].dtype.kind == "O"}
+    )
+    frame = frame.fill_nan(None)
     if not described:  # a spreadsheet would run such text as a formula
         frame = frame.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1"))
     with path.open("ab") as file:

@@ -40,6 +40,19 @@ class Labelled:
         labels = {target: column[rows] for target, column in self.labels.items()}
         return Labelled(self.spectra[rows], labels, self.group[rows])
 
+    def join(self, other: Labelled) -> Labelled:
+        """These objects and then the `other` ones, which are not copies of these.
+
+        Missing targets are gaps.
+        """
+        labels = {}
+        for target in self.labels | other.labels:
+            labels[target] = np.concatenate(
+                [part.labels.get(target, np.full(len(part), "")) for part in (self, other)]
+            )
+        groups = np.concatenate([self.group, other.group + self.group.max() + 1])
+        return Labelled(Spectra.concatenate([self.spectra, other.spectra]), labels, groups)
+
     @property
     def has_label(self) -> np.ndarray:
         """Which objects have a label for any target."""
@@ -93,7 +106,11 @@ def _common_label(rows: list[Entry], target: str, taxonomy: Taxonomy | None) -> 
     texts = [row.labels[target] for row in rows if row.labels[target]]
     meanings: set[float | str] = set()
     for text in texts:
-        meanings.add(taxonomy.parse(text)[0] if taxonomy and taxonomy.classes else text.upper())
+        meanings.add(
+            taxonomy.parse(text)[0]
+            if taxonomy and taxonomy.classes and taxonomy.knows(text)
+            else text.upper()
+        )
     if len(meanings) > 1:
         raise SpectaxonError(
             f"the rows of {rows[0].name or rows[0].file} differ in {target}: make them agree"

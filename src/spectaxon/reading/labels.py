@@ -36,10 +36,10 @@ class Entry:
     split: str
 
 
-def read_entries(path: Path, targets: Mapping[str, Taxonomy | None], *, need_all: bool = True) -> list[Entry]:
+def read_entries(path: Path, targets: Mapping[str, Taxonomy | None], *, strict: bool = True) -> list[Entry]:
     """The rows of a labels file, with the labels of `targets`, checked by its taxonomy where one has any.
 
-    Without `need_all`, the file needs a column for only one of the targets.
+    Unless `strict`, the file needs a column for only one of the targets, and a few labels may be unknown.
     """
     try:
         lines = to_lines(to_text(read_bytes(path)))
@@ -47,7 +47,7 @@ def read_entries(path: Path, targets: Mapping[str, Taxonomy | None], *, need_all
         raise SpectaxonError(f"the labels file {path}: {error}") from None
     top, separator, names = _header(path, lines, list(targets))
     absent = [target for target in targets if target not in names]
-    if absent and (need_all or len(absent) == len(targets)):
+    if absent and (strict or len(absent) == len(targets)):
         raise SpectaxonError(
             f"the labels file {path} needs the columns 'file' and '{absent[0]}'; it has: {', '.join(names)}"
         )
@@ -65,7 +65,7 @@ def read_entries(path: Path, targets: Mapping[str, Taxonomy | None], *, need_all
         for target, taxonomy in targets.items():
             if target in names:
                 cells = [row.get(target, "") for row in rows.values()]
-                columns[target] = _labels(cells, list(rows), taxonomy)
+                columns[target] = _labels(cells, list(rows), taxonomy, strict)
         entries = []
         for i, (number, row) in enumerate(rows.items()):
             labels = {target: column[i] for target, column in columns.items()}
@@ -103,7 +103,7 @@ def _header(path: Path, lines: list[str], targets: list[str]) -> tuple[int, str,
     return top, separator, names
 
 
-def _labels(cells: list[str], lines: list[int], taxonomy: Taxonomy | None) -> list[str]:
+def _labels(cells: list[str], lines: list[int], taxonomy: Taxonomy | None, strict: bool) -> list[str]:
     """One column, with its gaps empty and its numbers in one spelling."""
     if taxonomy is None and are_numbers(cells):
         numbers = to_numbers(cells, lines)
@@ -112,6 +112,8 @@ def _labels(cells: list[str], lines: list[int], taxonomy: Taxonomy | None) -> li
     if taxonomy is None:
         return ["" if cell.lower() in GAPS else cell for cell in cells]
     labels = ["" if taxonomy.is_gap(cell) else cell for cell in cells]
+    if not strict and 2 * sum(map(taxonomy.knows, labels)) >= sum(map(bool, labels)):
+        return labels
     for label, line in zip(labels, lines, strict=True):
         if label and taxonomy.classes:
             try:

@@ -97,7 +97,8 @@ def _data_module(
         heads |= {head.name: head for head in augment.heads(heads)}
     if source:
         finetune.inherit_scales(heads, source)
-    label_ranges = {}
+    made_up = augment.label_ranges if augment else {}
+    label_ranges = {name: ends for name, ends in made_up.items() if name in heads}
     for name, texts in dataset.train.labels.items():
         if not (texts != "").any():
             raise SpectaxonError(

@@ -6,7 +6,7 @@ from spectaxon.errors import SpectaxonError
 from spectaxon.models.backbones import locate, takes
 from spectaxon.training.settings import Config, NetworkConfig
 
-FILE_SETTINGS = ["data.train", "data.test", "data.wavelength_unit", "data.flux_unit"]
+FILE_SETTINGS = ["data.train", "data.test", "data.wavelength_unit", "data.flux_unit", "data.columns"]
 LEARNING = ["model.learning_rate", "model.ramp_epochs", "model.decay_epochs", "model.batch_size"]
 FROM_INIT = ["model.hidden", "model.members", "model.design", "model.gain", "preprocess", "bands"]
 TEMPLATES_FROM_INIT = ["model.templates", "model.scale", "model.sharpness"]

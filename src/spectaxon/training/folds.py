@@ -74,7 +74,7 @@ def calibrate(config: Config, classifier: Classifier, members: Members, labelled
     for name, texts in labelled.labels.items():
         head = classifier.heads[name]
         rows = (texts != "") & members[name].isfinite().all(-1).all(0).numpy()
-        if rows.any() and (config.model.calibrate or head.always_calibrated):
+        if rows.any() and (config.model.calibrate or head.is_calibrated):
             head.calibrate(members[name][:, rows], texts[rows])
 
 

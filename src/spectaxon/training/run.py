@@ -3,6 +3,7 @@
 import json
 import secrets
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -11,7 +12,8 @@ import numpy as np
 
 from spectaxon.classifier.classifier import Classifier
 from spectaxon.data.dataset import Dataset
-from spectaxon.data.sets import from_files, load_named
+from spectaxon.data.files import from_files
+from spectaxon.data.sets import load_named
 from spectaxon.errors import SpectaxonError, checks_keywords
 from spectaxon.evaluation.metrics import Scores, member_scores, resampled_scores, with_intervals
 from spectaxon.io.columns import ReadOptions
@@ -24,6 +26,7 @@ from spectaxon.training.analysis import analyse
 from spectaxon.training.build import build_pipeline, learns
 from spectaxon.training.config import compose
 from spectaxon.training.fit import Fitted, describe, fit
+from spectaxon.training.folders import claimed
 from spectaxon.training.folds import calibrate, fit_folds, members_of, out_of_fold
 from spectaxon.training.overrides import by_key
 from spectaxon.training.settings import Config, NetworkConfig
@@ -66,13 +69,18 @@ def unique_name() -> str:
 
 def run(config: Config, folder: Path, overrides: dict[str, str] | None = None) -> Run:
     """Trains and scores, and writes everything into `folder`. `overrides` go to the loggers."""
+    with claimed(folder, resume=config.resume) if claim_rank(config.trainer) else nullcontext():
+        return _run(config, folder, overrides)
+
+
+def _run(config: Config, folder: Path, overrides: dict[str, str] | None) -> Run:
     choose_device(config.trainer.accelerator)
     dataset = load_dataset(config)
     resume = Path(config.resume) if config.resume else None
     final = fit(config, dataset, folder, resume)
     classifier = final.classifier
 
-    calibrates = config.model.calibrate or any(head.always_calibrated for head in dataset.heads.values())
+    calibrates = config.model.calibrate or any(head.is_calibrated for head in dataset.heads.values())
     cross_validated = dataset.test is None and (calibrates or learns(config, dataset))
     fits = fit_folds(config, dataset, folder, resume) if calibrates or cross_validated else {}
     if not claim_rank(config.trainer):
@@ -122,7 +130,7 @@ def load_dataset(config: Config) -> Dataset:
     settings, taxonomies = config.data, stated_taxonomies(config)
     if settings.name == "files":
         test = Path(settings.test) if settings.test else None
-        units = ReadOptions(settings.wavelength_unit, settings.flux_unit)
+        units = ReadOptions(settings.wavelength_unit, settings.flux_unit, settings.columns)
         dataset = from_files(Path(settings.train or ""), test, taxonomies, units)
     else:
         dataset = load_named(settings.name, config.taxonomy.build(), settings.seed)
@@ -134,7 +142,9 @@ def load_dataset(config: Config) -> Dataset:
     preprocess, notes = build_pipeline(config, dataset.train.spectra), list(dataset.notes)
     parts, rows = {}, {}
     for role, part in dataset.parts.items():
-        part = replace(part, labels={name: part.labels[name] for name in config.targets})
+        part = replace(
+            part, labels={name: part.labels.get(name, np.full(len(part), "")) for name in config.targets}
+        )
         rows[role] = _usable(part, preprocess, role, notes)
         parts[role] = part[rows[role]]
     heads = {}

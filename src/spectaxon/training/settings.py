@@ -115,6 +115,9 @@ class DataConfig(Section):
     test: str | None = None
     wavelength_unit: str = ""
     flux_unit: str = ""
+    columns: Annotated[
+        str, BeforeValidator(lambda value: ",".join(value) if isinstance(value, list) else value)
+    ] = ""
 
 
 class PreprocessConfig(Section):
@@ -133,6 +136,7 @@ class AugmentConfig(Section):
 
     copies: Annotated[int, Field(ge=1, le=1000)]
     least_per_class: Count
+    deredden: bool = True
     steps: dict[str, Options | None]
 
 
@@ -179,7 +183,9 @@ class HeadConfig(Section):
 
     kind: str | None = None
     classes: Annotated[list[str], Field(min_length=2)] | None = None
+    notation: Notation = "plain"
     weight: PositiveFloat = 1.0
+    calibrate: bool | None = None  # null: numbers are, and classes follow `model.calibrate`
 
 
 class Config(Section):

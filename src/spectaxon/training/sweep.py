@@ -3,38 +3,19 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 from astropy.table import Table
-from hydra.experimental.callback import Callback
-from omegaconf import DictConfig
 
 from spectaxon.evaluation import comparison
 from spectaxon.evaluation.report import Report
 from spectaxon.io.writing import write_table
 from spectaxon.papers.stars import table_1
 from spectaxon.preprocess.pipeline import Options
-from spectaxon.training.overrides import by_key
 
 JOB_FILE = "job.json"
 SCORES = ("n_test", "top1", "top3", "balanced", "sigma", "bias", "r")
 SPREADS = ("sigma_mean", "sigma_spread", "r_mean", "r_spread", "top1_mean", "top1_spread")
-
-
-class SweepWatcher(Callback):
-    """Learns the sweep's folder, which Hydra does not tell its caller."""
-
-    folders: ClassVar[list[Path]] = []
-
-    def on_multirun_start(self, config: DictConfig, **_: object) -> None:
-        """Notes the folder."""
-        if "hydra.run.dir" in by_key(config.hydra.overrides.hydra):
-            # Hydra would only warn of an ordinary exception.
-            raise SystemExit("spectaxon: hydra.run.dir has no effect on a sweep: give hydra.sweep.dir")
-        self.folders.append(Path(config.hydra.sweep.dir))
-        for earlier in self.folders[-1].glob(f"*/{JOB_FILE}"):  # of a sweep that had the same folder
-            earlier.unlink()
 
 
 def record_job(folder: Path, number: int, overrides: dict[str, str], error: str, headline: Options) -> None:

@@ -9,6 +9,7 @@ from spectaxon.models.heads.head import Head
 from spectaxon.models.heads.no_class import NO_CLASS
 from spectaxon.models.heads.ordered import Ordered
 from spectaxon.models.heads.registry import head_class
+from spectaxon.preprocess.pipeline import Options
 from spectaxon.reading.labels import are_numbers
 from spectaxon.taxonomy import Taxonomy
 from spectaxon.training.settings import Config, HeadConfig, NetworkConfig, TaxonomyConfig
@@ -33,19 +34,22 @@ def make_head(config: Config, name: str, texts: np.ndarray) -> Head:
     stated, taxonomy = config.heads.get(name, HeadConfig()), _taxonomy_settings(config, name)
     texts = texts[texts != ""]
     kind = stated.kind
+    common: Options = {"name": name, "weight": stated.weight}
+    if stated.calibrate is not None:
+        common["is_calibrated"] = stated.calibrate
     if not kind and name != "class" and not taxonomy.classes and are_numbers(texts):
         kind = "numeric"
     if kind and not issubclass(head_class(kind), Categorical):
         if name == "class" or stated.classes or not head_class(kind).headline:
             raise SpectaxonError(f"heads.{name}.kind={kind} does not suit that target: leave it out")
-        return head_class(kind)(name=name, weight=stated.weight)
+        return head_class(kind)(**common)
 
     if not taxonomy.classes:
         taxonomy = taxonomy.model_copy(update={"classes": _classes_in(texts, name, taxonomy.ordered)})
     built = taxonomy.build()
     own_class = head_class(kind or ("ordered" if built.ordered else "categorical"))
     assert issubclass(own_class, Categorical)
-    head = own_class(name=name, weight=stated.weight, taxonomy=built)
+    head = own_class(**common, taxonomy=built)
 
     model = config.model
     if isinstance(model, NetworkConfig) and model.design == "paper":
@@ -60,7 +64,9 @@ def make_head(config: Config, name: str, texts: np.ndarray) -> Head:
 def _taxonomy_settings(config: Config, name: str) -> TaxonomyConfig:
     stated = config.heads.get(name, HeadConfig())
     if name != "class":
-        return TaxonomyConfig(name=name, classes=stated.classes, ordered=stated.kind == "ordered")
+        return TaxonomyConfig(
+            name=name, classes=stated.classes, notation=stated.notation, ordered=stated.kind == "ordered"
+        )
     if stated.kind or stated.classes:
         raise SpectaxonError("the target class follows `taxonomy`: set taxonomy.classes or taxonomy.ordered")
     return config.taxonomy

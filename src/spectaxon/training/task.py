@@ -153,7 +153,7 @@ class Task(L.LightningModule):
             errors, estimates = model.assess(*batch)
         scores = {error_name: errors.mean()}
         for name, head in self.classifier.heads.items():
-            if name in self.classifier.card.domain.label_ranges or head.classes_in():
+            if name in batch.targets and not batch.targets[name].isnan().all():
                 for key, value in head.monitor(estimates[name].members, batch.targets[name]).items():
                     scores[f"{prefix}/{head.key(key)}"] = value
         return scores

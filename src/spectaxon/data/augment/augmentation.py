@@ -13,6 +13,7 @@ from spectaxon.data.examples import Examples
 from spectaxon.models.heads.head import Head
 from spectaxon.models.heads.no_class import NO_CLASS, NoClass
 from spectaxon.models.heads.numeric import Numeric
+from spectaxon.models.heads.per_frequency import PerFrequency
 from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.pipeline import Options, create
 from spectaxon.preprocess.reddening import redden, standard_ebv
@@ -24,6 +25,7 @@ STEPS: dict[str, Callable[..., Examples]] = {
     "impostors": impostors,
     "contrast": distortions.contrast,
     "redden": distortions.add_dust,
+    "per_frequency": distortions.per_frequency,
     "tilt": distortions.tilt,
     "step": distortions.step,
     "shift": distortions.shift,
@@ -40,12 +42,20 @@ class Augmentation:
     """An epoch holds `copies` versions of each spectrum, each put through `steps` in order.
 
     `published` are the classes' mean spectra on the grid, by which each is filled up to `least_per_class`.
+    Before reddening is added, the spectra lose their own by Eq. 1; without `deredden` they have none.
     """
 
     def __init__(
-        self, published: Batch | None, *, copies: int, least_per_class: int, steps: dict[str, Options | None]
+        self,
+        published: Batch | None,
+        *,
+        copies: int,
+        least_per_class: int,
+        deredden: bool = True,
+        steps: dict[str, Options | None],
     ) -> None:
         self.published, self.copies, self.least_per_class = published, copies, least_per_class
+        self.deredden = deredden
         self.steps = {name: options for name, options in steps.items() if options is not None}
 
     def heads(self, labelled: dict[str, Head]) -> list[Head]:
@@ -56,16 +66,31 @@ class Augmentation:
         taxonomies = [head.classes_in() for head in labelled.values()]
         has_mk_types = any(taxonomy and taxonomy.notation == "mk" for taxonomy in taxonomies)
         if "redden" in self.steps and has_mk_types and distortions.EBV not in labelled:
-            heads.append(Numeric(name=distortions.EBV, unit=EBV_UNIT, has_error=False))
+            dust = self.steps["redden"]
+            highest = round(1.15 * dust["most"], 1) if dust.get("beyond") else None
+            heads.append(
+                Numeric(
+                    name=distortions.EBV, unit=EBV_UNIT, meaning="the reddening, E(B−V),", highest=highest
+                )
+            )
+        if "per_frequency" in self.steps:
+            heads.append(PerFrequency(chance=self.steps["per_frequency"].get("chance", 0.5)))
         return heads
 
-    def complete(self, examples: Examples) -> Examples:
-        """What is done once: standards lose their own reddening, and rare classes gain members."""
+    @property
+    def label_ranges(self) -> dict[str, list[float]]:
+        """Of the targets that the steps make up."""
+        return {distortions.EBV: [-0.05, self.steps["redden"]["most"]]} if "redden" in self.steps else {}
+
+    def complete(self, examples: Examples, real_impostors: Batch | None = None) -> Examples:
+        """What is done once: standards are dereddened, rare classes are filled, and impostors join."""
         examples = replace(examples, batch=examples.batch.float())
         examples = examples.with_target(NO_CLASS, torch.zeros_like(examples.batch.flux[:, 0]))
         stated = examples.targets.get(distortions.EBV)
         if "redden" in self.steps and stated is not None and stated.isnan().all():
             own = standard_ebv(examples.batch, examples.mk_number) + 0 * examples.mk_number
+            if not self.deredden:
+                own = torch.zeros_like(own)
             batch = redden(examples.batch, -own.nan_to_num())
             examples = replace(examples, batch=batch.scaled(1 / batch.mean(batch.flux.abs())))
             examples = examples.with_target(distortions.EBV, 0 * own)  # NaN stays, where it is unknown
@@ -74,6 +99,11 @@ class Augmentation:
             device = examples.batch.flux.device
             means = Batch(means.wavelength.to(device), means.flux.to(device), means.good.to(device))
             examples = fill_rare_classes(examples, means, self.least_per_class)
+        if real_impostors and NO_CLASS in examples.targets:
+            batch = real_impostors[real_impostors.good.any(1)].float()
+            ones = torch.ones_like(batch.flux[:, 0])
+            blanks = examples[torch.zeros_like(ones, dtype=torch.long)].without_labels(ones > 0)
+            examples = examples.join(replace(blanks, batch=batch).with_target(NO_CLASS, ones))
         return examples
 
     def count_after(self, count: int) -> int:

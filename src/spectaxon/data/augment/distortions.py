@@ -9,6 +9,8 @@ import torch
 
 from spectaxon.data.augment.random import BatchRandom
 from spectaxon.data.examples import Examples
+from spectaxon.models.heads.no_class import NO_CLASS
+from spectaxon.models.heads.per_frequency import PER_FREQUENCY
 from spectaxon.preprocess import reddening
 from spectaxon.preprocess.filters import low_pass
 
@@ -17,17 +19,34 @@ Range = tuple[float, float]
 EBV = "ebv"
 
 
-def add_dust(examples: Examples, random: BatchRandom, *, most: float, law_scatter: float) -> Examples:
-    """Up to `most` of E(B−V), but mostly a little. The bump, slope and far-UV rise vary, as in the sky."""
+def add_dust(
+    examples: Examples, random: BatchRandom, *, most: float, law_scatter: float, beyond: float = 0.0
+) -> Examples:
+    """Up to `most` of E(B−V), but mostly a little. The bump, slope and far-UV rise vary, as in the sky.
+
+    The share `beyond` gets far more, or less than none, so that the model knows those when it sees them.
+    """
     axis, x = examples.batch.wavelength, 1e4 / examples.batch.wavelength
     # Cool stars are seen only nearby.
     distant = random.uniform() < 0.8 - 0.01 * examples.mk_number.nan_to_num()[:, None]
     ebv = random.uniform(-0.02, 0.02) + most * random.uniform() ** 2 * distant
+    if beyond:
+        extreme = torch.where(random.chance(0.8), random.uniform(most, 3.5 * most), random.uniform(-0.5, 0))
+        ebv = torch.where(random.chance(beyond), extreme, ebv)
     parts = [reddening.bump(axis), 1.3 * (x - 3).clamp(min=0), 0.5 * (x - 5.9).clamp(min=0) ** 2]
     shape = random.normal(len(parts)) @ torch.stack(parts)
     law = reddening.seaton(axis) + law_scatter * shape
     examples = replace(examples, batch=examples.batch.scaled(reddening.transmission(ebv, law)))
     return examples.with_target(EBV, examples.targets.get(EBV, 0) + ebv[:, 0])
+
+
+def per_frequency(examples: Examples, random: BatchRandom, *, chance: float) -> Examples:
+    """F_ν in place of F_λ, as a file without a unit may hold. Such an example teaches only that."""
+    batch, chosen = examples.batch, random.chance(chance)
+    converted = batch.scaled(torch.where(chosen, (batch.wavelength / batch.wavelength[-1]) ** 2, 1.0))
+    is_real = examples.targets.get(NO_CLASS, torch.zeros_like(chosen[:, 0])) == 0
+    examples = replace(examples, batch=converted).without_labels(chosen[:, 0] & is_real)
+    return examples.with_target(PER_FREQUENCY, torch.where(is_real, chosen[:, 0].float(), torch.nan))
 
 
 def tilt(

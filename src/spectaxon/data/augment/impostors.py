@@ -151,6 +151,8 @@ def impostors(examples: Examples, random: BatchRandom, **shares: float) -> Examp
         few = random.for_count(how_many(share, random.count))
         models = examples[few.index(random.count)[:, 0]]
         flux = KINDS[kind](models.batch, few)
-        fakes = models.unlabelled().with_flux(flux / models.batch.mean(flux.abs()).clamp(min=1e-30))
+        fakes = models.without_labels(torch.ones_like(flux[:, 0], dtype=torch.bool)).with_flux(
+            flux / models.batch.mean(flux.abs()).clamp(min=1e-30)
+        )
         added.append(fakes.with_target(NO_CLASS, torch.ones_like(flux[:, 0])))
     return examples.join(*added)

@@ -12,6 +12,8 @@ from torch import Tensor
 
 from spectaxon.taxonomy import Taxonomy
 
+FOREIGN = "unlike the training data"
+
 ResultColumns = dict[str, np.ndarray]  # a value per object
 Rows = Mapping[str, Any]  # result columns by name, or a table of them
 
@@ -27,10 +29,10 @@ class Head:
     kind: ClassVar[str]  # its name in configs and checkpoints
     headline: ClassVar[str] = ""  # the score that runs are compared by; none for a head without labels
     higher_is_better: ClassVar[bool] = False
-    always_calibrated: ClassVar[bool] = False
 
     name: str
     weight: float = 1.0  # of its loss
+    is_calibrated: bool = False  # by cross-validation, even without `model.calibrate`
 
     @classmethod
     def from_options(cls, options: dict[str, Any]) -> Self:
@@ -106,9 +108,9 @@ class Head:
         """Its columns of the result table. The first is named as the head is."""
         return {}
 
-    def foreign(self, members: Tensor) -> Tensor:
-        """Which objects must get no answer at all."""
-        return ~members.isfinite().all(-1).all(0)
+    def refusals(self, members: Tensor) -> dict[str, Tensor]:
+        """Reasons, each with the objects that must get no answer at all."""
+        return {FOREIGN: ~members.isfinite().all(-1).all(0)}
 
     def cautions(self, members: Tensor, label_range: list[float]) -> dict[str, Tensor]:
         """Flags, each with the objects that get it beside their answer."""

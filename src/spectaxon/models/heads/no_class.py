@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from spectaxon.models.heads.head import Head
+from spectaxon.models.heads.head import FOREIGN, Head
 
 NO_CLASS = "no_class"
 
@@ -33,5 +33,5 @@ class NoClass(Head):
     def answer(self, members: Tensor) -> Tensor:
         return members[..., 0].mean(0)
 
-    def foreign(self, members: Tensor) -> Tensor:
-        return self.answer(members) > 0.5
+    def refusals(self, members: Tensor) -> dict[str, Tensor]:
+        return {FOREIGN: self.answer(members) > 0.5}

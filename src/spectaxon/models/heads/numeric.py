@@ -24,12 +24,15 @@ class Numeric(Head):
 
     kind = "numeric"
     headline = "sigma"
-    always_calibrated = True  # the misses on its own training objects would give too small an error
 
+    is_calibrated: bool = True  # the misses on its own training objects would give too small an error
     centre: float = 0.0
     unit: float = 0.0  # 0: the training labels' mean and standard deviation set both
     has_error: bool = True
-    error_factor: float = 1.0
+    error_factor: float = 1.15  # 68% of Laplace's distribution lies within this many mean misses
+    rounding: float = 0.03  # units; a smaller miss counts as its square
+    meaning: str = ""  # in words, for a refusal
+    highest: float | None = None  # beyond this value no target can be judged
 
     @property
     def size(self) -> int:
@@ -45,17 +48,22 @@ class Numeric(Head):
         except ValueError as error:
             raise SpectaxonError(f"the target {self.name} needs numbers: {error}") from None
 
+    def scaled(self, values: np.ndarray) -> np.ndarray:
+        """Labels on the scale on which the network learns them."""
+        return values
+
     def fit(self, texts: np.ndarray) -> list[float]:
         values = self.label_values(texts)
         if not self.unit:
-            self.centre, self.unit = float(np.nanmean(values)), float(np.nanstd(values)) or 1.0
+            scaled = self.scaled(values)
+            self.centre, self.unit = float(np.nanmean(scaled)), float(np.nanstd(scaled)) or 1.0
         return [float(np.nanmin(values)), float(np.nanmax(values))]
 
     def sort_key(self, texts: np.ndarray) -> np.ndarray:
         return self.label_values(texts)
 
     def encode(self, texts: np.ndarray) -> Tensor:
-        return torch.from_numpy(self.label_values(texts)).float()
+        return torch.from_numpy(self.scaled(self.label_values(texts))).float()
 
     def kinds_of_object(self, target: Tensor) -> Tensor:
         """Equal shares of the objects, in order of their labels."""
@@ -67,7 +75,7 @@ class Numeric(Head):
         """Nearly the absolute miss, which a wrong label cannot dominate; the error is fitted to that miss."""
         value = sums[..., 0]
         wanted = ((target - self.centre) / self.unit).nan_to_num().expand_as(value)
-        loss = smooth_l1_loss(value, wanted, reduction="none", beta=0.1)
+        loss = smooth_l1_loss(value, wanted, reduction="none", beta=self.rounding)
         if self.has_error:
             log_error = sums[..., 1].clamp(*LOG_ERROR_RANGE)
             # Laplace's negative log likelihood, shifted so that it is never below zero.
@@ -100,6 +108,12 @@ class Numeric(Head):
         if self.has_error:
             columns[self.key("err")] = to_array(self.error_factor * self._spread(members))
         return columns
+
+    def refusals(self, members: Tensor) -> dict[str, Tensor]:
+        if self.highest is None:
+            return super().refusals(members)
+        reason = f"{self.meaning or self.name} is over {self.highest:g}, beyond the trained range"
+        return {reason: self.answer(members) > self.highest} | super().refusals(members)
 
     def cautions(self, members: Tensor, label_range: list[float]) -> dict[str, Tensor]:
         if not label_range:

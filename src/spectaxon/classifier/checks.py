@@ -1,0 +1,57 @@
+"""The reasons to decline or doubt an object that need no model: only its own samples, and a domain."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from spectaxon.classifier.card import Domain
+from spectaxon.classifier.noise import GoodSamples, measured_noise, stated_noise
+from spectaxon.classifier.starlight import is_starlight
+from spectaxon.instruments.registry import identify
+from spectaxon.models.heads.head import FOREIGN
+from spectaxon.preprocess.batch import Batch
+from spectaxon.preprocess.noise import NOISE_LEVEL, is_noise_dominated
+from spectaxon.spectrum import Spectra
+
+NOISY_REFLECTANCE = 0.085  # per sample; the classes differ by less
+RANGE_MARGIN = 0.02  # so that the samples at the very ends of a model's range count
+
+Reasons = dict[str, np.ndarray]  # each with the objects that it applies to
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`first` and `last` decline an object, before and after the preprocessing's own reasons."""
+
+    first: Reasons
+    last: Reasons
+    cautions: Reasons
+
+
+def examine(spectra: Spectra, on_grid: Batch, domain: Domain, suggest: Callable[[str], str]) -> Findings:
+    """What speaks against asking a model of `domain` about `spectra`.
+
+    `suggest` gives the advice that follows a refusal, from the instrument whose model is needed instead.
+    """
+    first = {"no usable data: every value is zero, missing or masked": spectra.count(spectra.good) == 0}
+    for reason, (instrument, which) in domain.other_scales(identify(spectra)).items():
+        if which.any():
+            first[reason + suggest(instrument)] = which
+
+    samples = GoodSamples.of(
+        spectra, domain.range[0] * (1 - RANGE_MARGIN), domain.range[1] * (1 + RANGE_MARGIN)
+    )
+    measured, last, cautions = measured_noise(samples), {}, {}
+    if not domain.rough:
+        # Binned, a supergiant's wind lines are as abrupt as noise; between its own samples they are not.
+        too_noisy = is_noise_dominated(on_grid).cpu().numpy() & (measured > NOISE_LEVEL)
+        last["too noisy: no shape stands out of the noise"] = too_noisy
+    last |= domain.other_kinds(spectra)
+    if domain.kind == "reflectance":
+        last[f"{FOREIGN}: it has a star's absorption lines"] = is_starlight(spectra)
+        noisy = np.fmax(measured, stated_noise(samples)) > NOISY_REFLECTANCE
+        cautions[f"noisy: over {NOISY_REFLECTANCE:.1%} per sample, which is more than classes differ by"] = (
+            noisy
+        )
+    return Findings(first, last, cautions)

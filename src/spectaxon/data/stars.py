@@ -1,0 +1,66 @@
+"""Observed stars, from the labels files that lie beside them in the data folder."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from spectaxon.data.dataset import Dataset
+from spectaxon.data.files import from_entries
+from spectaxon.io.columns import ReadOptions
+from spectaxon.reading.labelled import Labelled
+from spectaxon.reading.labels import Entry, read_entries
+from spectaxon.reading.stream import read
+from spectaxon.spectrum import Spectra
+from spectaxon.taxonomy import Taxonomy
+
+IUE_CREDITS = (
+    "Trained on the composites of Pickles 1998 (PASP 110, 863), from the IUE atlas of Heck et al. 1984 "
+    "(A&AS 57, 213). Tested on stars from CALSPEC (Bohlin, Gordon & Tremblay 2014) and, where present, "
+    "ESO, NGSL, Valencic et al. 2004 and MAST, with MK types from CALSPEC and SIMBAD."
+)
+
+
+def iue(folder: Path, taxonomy: Taxonomy) -> Dataset:
+    """Pickles' composites to train on, and whichever of the listed test stars are in `folder`."""
+    targets = {"class": taxonomy}
+    composites = _present(folder / "pickles" / "labels.csv", targets)
+    (folder / "uv_stars" / "labels.csv").stat()
+    listed = read_entries(folder / "uv_stars" / "labels.csv", targets)
+    stars = [replace(entry, split="test") for entry in listed if entry.file.is_file()]
+    if not stars:
+        listed[0].file.stat()
+    dataset = from_entries(composites + stars, targets, ReadOptions("angstrom"))
+    assert dataset.test
+    train, test = (
+        replace(part, spectra=part.spectra.with_(kind="flux")) for part in (dataset.train, dataset.test)
+    )
+    notes = [f"Found {len(stars)} of the {len(listed)} listed test stars."]
+    return replace(dataset, train=train, test=test, credits=IUE_CREDITS, notes=notes)
+
+
+def read_listed(path: Path, targets: tuple[str, ...] = ("class",)) -> Labelled:
+    """The fluxes that the labels file `path` lists, with its `targets` as they are written."""
+    columns = dict.fromkeys(targets)
+    labelled = from_entries(_present(path, columns), columns, ReadOptions()).train
+    return replace(labelled, spectra=labelled.spectra.with_(kind="flux"))
+
+
+def not_stars(folder: Path) -> Spectra:
+    """Galaxies, nebulae and white dwarfs.
+
+    The few observed ones are repeated, to count as much as the models.
+    """
+    (folder / "not_stars").stat()
+    spectra = read(folder / "not_stars", wavelength_unit="angstrom", flux_unit="flam")
+    is_model = np.array([Path(file).parent.name == "white_dwarfs" for file in spectra.file])
+    return spectra[np.repeat(np.arange(len(spectra)), np.where(is_model, 1, 4) * (spectra.problem == ""))]
+
+
+def _present(path: Path, targets: dict) -> list[Entry]:
+    """A missing file raises `FileNotFoundError`, which names what to fetch."""
+    path.stat()
+    entries = read_entries(path, targets)
+    for entry in entries:
+        entry.file.stat()
+    return entries
