@@ -1,2 +1,2 @@
 # The overrides that build checkpoints/bus.ckpt.
-[data=smass2, recipe=asteroids, default_model=true]
+[data=smass2, recipe=asteroids, chosen=by_default]

@@ -1,2 +1,2 @@
 # The overrides that build checkpoints/gaia-dr3.ckpt.
-[data=gaia_dr3, recipe=gaia_dr3, default_model=true]
+[data=gaia_dr3, recipe=gaia_dr3, chosen=by_default]

@@ -1,2 +1,2 @@
 # The overrides that build checkpoints/iue.ckpt.
-[data=ultraviolet, recipe=ultraviolet, default_model=true]
+[data=ultraviolet, recipe=ultraviolet, chosen=by_default]

@@ -1,2 +1,2 @@
 # The overrides that build checkpoints/tholen-rms.ckpt.
-[data=ecas, model=template, model.calibrate=true, default_model=true]
+[data=ecas, model=template, model.calibrate=true, chosen=by_default]

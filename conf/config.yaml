@@ -23,7 +23,7 @@ data:
   validation: null  # the share of the training objects to hold out; null: 0.2 if anything needs it
 callbacks: {}  # by any name: a _target_ and its arguments
 logger: {}  # likewise
-default_model: false  # for a shipped model: classify chooses it by itself
+chosen: by_name  # for a shipped model: by_default, or by_taxonomy, if classify is to choose it by itself
 augment: null  # the recipes set this
 compare: {}  # photometric systems that the report compares, by name
 

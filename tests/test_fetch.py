@@ -2,6 +2,7 @@
 
 import errno
 import gzip
+import shutil
 import threading
 import zipfile
 from functools import partial
@@ -14,7 +15,8 @@ import pytest
 from astropy.table import Table
 from helpers import star
 
-from spectaxon.data import downloads
+from spectaxon.data import downloads, sources
+from spectaxon.data.sets import load_named
 from spectaxon.training.config import compose
 
 MK = compose().taxonomy.build()
@@ -65,8 +67,8 @@ def stored():
 
 
 def test_iue_is_fetched_once_and_trains_with_the_test_stars_that_exist(site, cli, monkeypatch):
-    monkeypatch.setattr(downloads, "PICKLES_ROWS", len(star()[0]))
-    lists = downloads.star_lists()
+    monkeypatch.setattr(sources, "PICKLES_ROWS", len(star()[0]))
+    lists = {name: sources.listing(name)[1] for name in ("pickles", "uv_stars")}
     for name, (_, label) in lists["pickles"].items():
         np.savetxt(site.folder / f"{name}.gz", np.c_[star(MK.parse(label)[0])], "%.5g")
     for name, (_, label) in list(lists["uv_stars"].items())[:6]:
@@ -97,7 +99,7 @@ def test_a_failed_download_gets_one_line_and_leaves_no_file(site, cli, monkeypat
 
 
 def composite():
-    return "".join(f"{1150 + 5 * row} 1.25\n" for row in range(downloads.PICKLES_ROWS)).encode()
+    return "".join(f"{1150 + 5 * row} 1.25\n" for row in range(sources.PICKLES_ROWS)).encode()
 
 
 @pytest.mark.parametrize("end", [10_000, -2])
@@ -139,7 +141,7 @@ def test_an_unknown_name_lists_the_known(cli):
 
 
 def test_the_publishers_own_files_arrive_whole(site, cli, data):
-    for path in [*data.glob("smass2/*"), *data.glob("gaia_dr3/*")]:
+    for path in [*data.glob("smass2/*"), *data.glob("gaia_dr3/*"), data / "mahlke2022/class_asteroids.csv"]:
         (site.folder / path.name).symlink_to(path)
     with zipfile.ZipFile(site.folder / "gbo.ast.ecas.phot.zip", "w") as archive:
         for path in data.glob("ecas/*"):
@@ -148,6 +150,23 @@ def test_the_publishers_own_files_arrive_whole(site, cli, data):
         archive.write(data / "taxonomy/taxonomy10.tab", "ast_taxonomy_v1.1/data/taxonomy10.tab")
     assert cli("fetch", "smass2", "ecas", "gaia_dr3", "--mirror", site.url).status == 0
     files = [path for path in Path("data").rglob("*") if path.is_file()]
-    assert len(files) == 25
+    assert len(files) == 26
     for path in files:
         assert downloads.read_bytes(path) == downloads.read_bytes(data / path.relative_to("data"))
+
+
+def test_the_new_asteroid_sets_are_fetched_and_load(site, cli, data):
+    """From a mirror that holds the publishers' files, unpacked as they serve them."""
+    for name in sources.listing("mithneos")[1]:
+        (site.folder / Path(name).stem).write_bytes(gzip.decompress((data / "mithneos" / name).read_bytes()))
+    for name in sources.MAHLKE_CHECKSUMS:
+        shutil.copy(data / "mahlke2022" / name, site.folder)
+    with zipfile.ZipFile(site.folder / "gbo.ast.primass-l.spectra_V1_0.zip", "w") as archive:
+        for name in sources.listing("primass")[1]:
+            archive.writestr(
+                f"data/{name.removesuffix('.gz')}", gzip.decompress((data / "primass" / name).read_bytes())
+            )
+    outcome = cli("fetch", "mithneos", "mahlke2022", "primass", "--mirror", site.url)
+    assert outcome.status == 0, outcome.err
+    for name, count in {"mithneos": 370, "mahlke2022": 5906, "primass": 417}.items():
+        assert len(load_named(name, compose(f"data={name}").taxonomy.build()).train) == count

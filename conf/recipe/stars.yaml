@@ -14,9 +14,10 @@ augment:
   steps:
     blend: {chance: 0.9, candidates: 3, beyond: 0.3}
     contrast: {width: 8, scatter: 0.3}
+    winds: null
     impostors:
       {featureless: 0.02, white_dwarf: 0.03, normalised: 0.03, emission: 0.02, redshifted: 0.02,
-       nebula: 0.03, population: 0.02, static: 0.05, wavy: 0.02}
+       quasar: 0.02, nebula: 0.03, population: 0.02, static: 0.05, wavy: 0.02}
     redden: {most: 1.3, law_scatter: 0.1, beyond: 0.05}
     per_frequency: {chance: 0.12}
     tilt: {amplitudes: [0.04, 0.02, 0.015, 0.01, 0.01, 0.01]}

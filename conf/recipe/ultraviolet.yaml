@@ -17,8 +17,11 @@ model:
 augment:
   copies: 2
   deredden: false
+  # In one camera, a reddened supergiant or a very metal-poor dwarf is much like an impostor.
+  no_class: {weight: 2, declines_from: 0.9}
   steps:
     blend: {chance: 0.7, candidates: 8, beyond: 0.2}
-    contrast: {width: 8, scatter: 0.15}
-    impostors: {normalised: 0.04, emission: 0.03}
-    redden: {beyond: 0.03}
+    contrast: {width: 8, scatter: 0.2}
+    winds: {chance: 0.5}
+    impostors: {normalised: 0.03, emission: 0.03, static: 0.05, white_dwarf: 0.02}
+    redden: {beyond: 0.04}

@@ -4,6 +4,9 @@ defaults:
 
 name: Bus & Binzel
 classes: [A, B, C, Cb, Cg, Cgh, Ch, D, K, L, Ld, O, Q, R, S, Sa, Sk, Sl, Sq, Sr, T, V, X, Xc, Xe, Xk]
+keyword: bus
+fallbacks:
+  hydration: {Ch: C, Cgh: Cg}  # unless the 0.7 µm band stands out of the noise
 complexes:
   C: [B, C, Cb, Cg, Cgh, Ch]
   L: [L, Ld]

@@ -4,7 +4,11 @@ defaults:
 
 name: Bus-DeMeo
 classes: [A, B, C, Cb, Cg, Cgh, Ch, D, K, L, O, Q, R, S, Sa, Sq, Sr, Sv, T, V, X, Xc, Xe, Xk]
-aliases: {Qw: Q, Sw: S, Saw: Sa, Sqw: Sq, Srw: Sr, Svw: Sv, Vw: V}  # w notes a red slope
+aliases: {Qw: Q, Sw: S, Saw: Sa, Sqw: Sq, Srw: Sr, Svw: Sv, Vw: V, Xn: Xk, P: X}  # w notes a red slope
+keyword: demeo
+reddened: {Q: 0.25, S: 0.25, Sq: 0.25, Sr: 0.25, Sv: 0.25, V: 0.25}
+fallbacks:
+  hydration: {Ch: C, Cgh: Cg}  # unless the 0.7 µm band stands out of the noise
 complexes:
   C: [B, C, Cb, Cg, Cgh, Ch]
   S: [S, Sa, Sq, Sr, Sv]

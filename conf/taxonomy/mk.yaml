@@ -1,5 +1,6 @@
 # MK temperature types, numbered in order from O0 = 0. Luminosity classes in labels are ignored.
 name: MK
+keyword: mk
 notation: mk
 always_shown: [ebv]
 classes: [

@@ -3,6 +3,7 @@ defaults:
   - override /preprocess@_global_.preprocess: magnitudes
 
 name: Tholen
+keyword: tholen
 notation: tholen
 classes: [A, B, C, D, F, G, Q, R, S, T, V, X]
 aliases: {E: X, M: X, P: X}

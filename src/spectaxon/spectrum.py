@@ -12,10 +12,12 @@ from numpy.typing import ArrayLike
 
 from spectaxon import units
 from spectaxon.errors import SpectaxonError, checks_keywords
+from spectaxon.overlaps import RESCALED, scale_overlaps
 
 Kind = Literal["", "flux", "reflectance"]
 
 MISSING_VALUES = (-1.0, -9.99, -9.999, -99.0, -99.9, -99.99, -999.0, -999.9, -9999.0, -99999.0)
+SUNLIGHT_FROM = 2900  # Å; nothing bluer is seen reflected
 BAND_TOLERANCE = 5.0  # Å
 
 _PER_SAMPLE = ("wavelength", "flux", "error", "good")
@@ -169,7 +171,13 @@ class Spectra:
         owner = np.repeat(np.arange(len(length)), length)
         keep = np.isfinite(wavelength) & (wavelength > 0)
         out_of_order = (wavelength[1:] <= wavelength[:-1]) & (owner[1:] == owner[:-1])
+        notes = np.full(len(length), note, object)
         if not keep.all() or out_of_order.any():
+            if kind != "flux":  # sorting would hide where one part ends
+                flux, error, rescaled = scale_overlaps(
+                    owner, wavelength, flux, error, good & keep & (flux > 0)
+                )
+                notes[rescaled] = "; ".join(filter(None, [note, RESCALED]))
             order = np.lexsort((flux, wavelength, owner))
             order = order[keep[order]]
             wavelength, flux, error, good = wavelength[order], flux[order], error[order], good[order]
@@ -186,7 +194,7 @@ class Spectra:
             file=np.full(count, "", object),
             kind=np.full(count, kind, object),
             albedo=np.full(count, albedo, float),
-            note=np.full(count, note, object),
+            note=notes,
             problem=np.full(count, "", object),
         )
         spectra._mask_padding()

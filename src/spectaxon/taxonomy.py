@@ -19,6 +19,7 @@ MK_END_MARGIN = 2.0  # subclasses: a star beyond a model's range is drawn about 
 
 _SUBTYPE = r"\s*(\d(?:[.,]\d+)?)(?!\d)"
 _MK = re.compile(rf"([{MK_LETTERS}])[NC]?{_SUBTYPE}(?:\s*[-/–]\s*([{MK_LETTERS}])?{_SUBTYPE})?")
+_SHARE = re.compile(r"([^,=]+)=\s*(\d*\.?\d+)\s*(?:,|$)")
 _ROMAN = r"(III|II|IV|I(?:ab|a|b)?|V)(?![IV])"
 _LUMINOSITY = re.compile(
     rf"(?:[{MK_LETTERS}][NC]?[-\d.,/ {MK_LETTERS}]*[:pe]?\s*)?{_ROMAN}(?:\s*[-/–]\s*{_ROMAN})?"
@@ -31,6 +32,7 @@ class Labels:
 
     position: np.ndarray  # index into the classes; O9.5 lies between two; NaN without a label
     accepts: np.ndarray  # [objects, classes]: the answers that count as right
+    shares: np.ndarray  # [objects, classes]: what training aims at
 
     @property
     def index(self) -> np.ndarray:
@@ -44,12 +46,17 @@ class Taxonomy:
 
     name: str
     classes: list[str]
+    keyword: str = ""  # what `--taxonomy` calls it
     notation: Notation = "plain"
     values: list[float] = field(default_factory=list)  # for ordered classes, the number each stands for
     aliases: dict[str, str] = field(default_factory=dict)
     complexes: dict[str, list[str]] = field(default_factory=dict)
     # class -> subclass -> the lowest albedo of that subclass
     albedo_splits: dict[str, dict[str, float]] = field(default_factory=dict)
+    # evidence -> class -> the class that stands for it in an object without that evidence
+    fallbacks: dict[str, dict[str, str]] = field(default_factory=dict)
+    # class -> the slope per µm from which it gains the suffix w
+    reddened: dict[str, float] = field(default_factory=dict)
     always_shown: list[str] = field(default_factory=list)  # result columns, empty where a model lacks them
 
     @property
@@ -90,11 +97,16 @@ class Taxonomy:
         distinct, inverse = np.unique(np.asarray(texts, str), return_inverse=True)
         position = np.full(len(distinct), np.nan)
         accepts = np.zeros((len(distinct), len(self.classes)), bool)
+        shares = np.zeros(accepts.shape)
         for row, text in enumerate(distinct):
             if not self.is_gap(text):
                 position[row], matches = self.parse(text)
                 accepts[row, matches] = True
-        return Labels(position[inverse], accepts[inverse])
+                shares[row] = (
+                    self._stated_shares(text) if "=" in text and not self._exact(text) else accepts[row]
+                )
+        shares /= shares.sum(1, keepdims=True).clip(1e-9)
+        return Labels(position[inverse], accepts[inverse], shares[inverse])
 
     def parse(self, text: str) -> tuple[float, list[int]]:
         """A label's position among the classes, and the classes that match it."""
@@ -126,11 +138,31 @@ class Taxonomy:
     def _mk_numbers(self) -> list[float]:
         return [mk_number(name) for name in self.classes]
 
-    def _find(self, text: str) -> tuple[float, list[int]] | None:
+    def _exact(self, text: str) -> list[int]:
+        """The class that `text` names, or the classes of a complex written as `S_comp`."""
         written = text.strip().upper()
         label = written if written in self._index else written.rstrip(":? ")  # marks of doubt
         if label in self._index:
-            return self._index[label], [self._index[label]]
+            return [self._index[label]]
+        members = self.complexes.get(label.removesuffix("_COMP"), []) if label.endswith("_COMP") else []
+        return [self._index[member.upper()] for member in sorted(members, key=lambda name: name != label[0])]
+
+    def _stated_shares(self, text: str) -> np.ndarray:
+        shares = np.zeros(len(self.classes))
+        for name, share in _SHARE.findall(text):
+            shares[self._exact(name)] += float(share)
+        return shares
+
+    def _find(self, text: str) -> tuple[float, list[int]] | None:
+        if matches := self._exact(text):
+            return matches[0], matches
+        label = text.strip().upper().rstrip(":? ")
+        if self.notation == "plain":
+            # `S,Sr` is either class. `S=0.7,Q=0.3` is the first, with how sure that is.
+            names = [name for name, _ in _SHARE.findall(label)] or label.split(",")
+            parts = [self._exact(name) for name in names]
+            if all(parts):
+                return parts[0][0], parts[0] if "=" in label else [index for part in parts for index in part]
         if self.notation == "mk":
             numbers = self._mk_numbers
             position = np.interp(mk_number(text), numbers, range(len(numbers)), np.nan, np.nan)

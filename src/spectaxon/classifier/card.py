@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from spectaxon.instruments.registry import INSTRUMENTS
 from spectaxon.models.heads.head import FOREIGN
 from spectaxon.spectrum import Kind, Spectra
 
+Choice = Literal["by_default", "by_taxonomy", "by_name"]
+
+MOST_BANDS = 20  # an instrument with no more gives photometry, which calls for a model of its own
 UNUSED_RANGE_COST = 0.15  # so that of two models that cover a spectrum about equally, the narrower wins
 
 
@@ -22,6 +25,7 @@ class Domain:
     range: list[float]  # Å
     instrument: str = ""  # in whose bands the training spectra are
     taxonomy: str = ""
+    keyword: str = ""  # what `--taxonomy` calls it
     label_ranges: dict[str, list[float]] = field(default_factory=dict)  # by target: lowest and highest
     rough: bool = False  # the training spectra themselves look like noise, as unresolved lines do
 
@@ -51,23 +55,29 @@ class Domain:
 
         Each object has a kind, an instrument or none, and in `spans` [objects, 2] its range in Å.
         """
-        if self.instrument:
-            return np.where(instruments == self.instrument, np.inf, -np.inf)
         (first, last), ends = np.log(self.range), np.log(spans)
         overlap = np.minimum(ends[:, 1], last) - np.maximum(ends[:, 0], first)
         suits = (kinds == self.kind) & (overlap > 0)
-        return np.where(suits, overlap - UNUSED_RANGE_COST * (last - first), -np.inf)
+        score = np.where(suits, overlap - UNUSED_RANGE_COST * (last - first), -np.inf)
+        instrument = INSTRUMENTS.get(self.instrument)
+        if not instrument or instrument.bands is None or len(instrument.bands) > MOST_BANDS:
+            return score
+        # For other data it is the last resort.
+        otherwise = -np.inf if instrument.own_scale else score - 100
+        return np.where(instruments == self.instrument, np.inf, otherwise)
 
 
 @dataclass(kw_only=True)
 class Card:
-    """A model's `domain`, its `credits` and its `scores`."""
+    """A model's `domain`, its `credits`, its data's `terms` and its `scores`."""
 
     domain: Domain
-    default: bool = False  # a shipped model that `classify` chooses by itself
+    chosen: Choice = "by_name"  # how `classify` comes to use a shipped model
+    weighs_errors: bool = False  # stated errors lower its probabilities
     simulated: bool = False
     finished: bool = True
     credits: str = ""
+    terms: str = ""  # of its training data
     scores: dict[str, Any] = field(default_factory=dict)
     augment: dict[str, Any] | None = None  # as it was trained with; fine-tuning goes on with it
 

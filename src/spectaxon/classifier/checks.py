@@ -27,6 +27,13 @@ class Findings:
     first: Reasons
     last: Reasons
     cautions: Reasons
+    measured_noise: np.ndarray  # per sample, relative
+    stated_noise: np.ndarray  # likewise; NaN without errors
+
+    @property
+    def noise(self) -> np.ndarray:
+        """As stated, or else as measured."""
+        return np.where(np.isnan(self.stated_noise), self.measured_noise, self.stated_noise)
 
 
 def examine(spectra: Spectra, on_grid: Batch, domain: Domain, suggest: Callable[[str], str]) -> Findings:
@@ -42,7 +49,8 @@ def examine(spectra: Spectra, on_grid: Batch, domain: Domain, suggest: Callable[
     samples = GoodSamples.of(
         spectra, domain.range[0] * (1 - RANGE_MARGIN), domain.range[1] * (1 + RANGE_MARGIN)
     )
-    measured, last, cautions = measured_noise(samples), {}, {}
+    measured, stated = measured_noise(samples), stated_noise(samples)
+    last, cautions = {}, {}
     if not domain.rough:
         # Binned, a supergiant's wind lines are as abrupt as noise; between its own samples they are not.
         too_noisy = is_noise_dominated(on_grid).cpu().numpy() & (measured > NOISE_LEVEL)
@@ -50,8 +58,8 @@ def examine(spectra: Spectra, on_grid: Batch, domain: Domain, suggest: Callable[
     last |= domain.other_kinds(spectra)
     if domain.kind == "reflectance":
         last[f"{FOREIGN}: it has a star's absorption lines"] = is_starlight(spectra)
-        noisy = np.fmax(measured, stated_noise(samples)) > NOISY_REFLECTANCE
+        noisy = np.fmax(measured, stated) > NOISY_REFLECTANCE
         cautions[f"noisy: over {NOISY_REFLECTANCE:.1%} per sample, which is more than classes differ by"] = (
             noisy
         )
-    return Findings(first, last, cautions)
+    return Findings(first, last, cautions, measured, stated)

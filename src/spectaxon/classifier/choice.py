@@ -9,16 +9,19 @@ from astropy.table import Table
 from numpy.typing import ArrayLike
 
 from spectaxon.classifier import shipped
+from spectaxon.classifier.card import Domain
 from spectaxon.classifier.classifier import Classifier
+from spectaxon.classifier.measurements import covered_range
 from spectaxon.classifier.results import to_table
+from spectaxon.errors import SpectaxonError
 from spectaxon.instruments.registry import identify
+from spectaxon.io.columns import plain
 from spectaxon.models.heads.head import ResultColumns
 from spectaxon.reading.sources import Source, batches
-from spectaxon.spectrum import Spectra
+from spectaxon.spectrum import SUNLIGHT_FROM, Spectra
 
 OPEN = "the file leaves the model open"
 REFLECTANCE_SIZES = (0.01, 300)  # as a ratio or in per cent
-SUNLIGHT_FROM = 2900  # Å; nothing bluer is seen reflected
 INFRARED_TO = 2600  # nm
 
 
@@ -26,28 +29,49 @@ def classify(
     source: Source,
     flux: ArrayLike | None = None,
     *,
+    taxonomy: str | None = None,
     device: str = "cpu",
     all_classes: bool = False,
     **options: object,
 ) -> Table:
-    """As `Classifier.classify`, with the shipped model that each object calls for, named in `model`."""
+    """As `Classifier.classify`, with the shipped model that each object calls for, named in `model`.
+
+    `taxonomy`, such as "mahlke", limits the choice to that taxonomy's models.
+    """
     models = cache(partial(shipped.load, device=device))
-    parts = []
+    parts, offered = [], candidates(taxonomy)
     for batch in batches(source, flux, options):
-        for classifier, spectra in assign(batch, models):
+        for classifier, spectra in assign(batch, models, offered):
             parts += columns_with_model(classifier, spectra, all_classes=all_classes)
     return to_table(parts)
 
 
+def candidates(taxonomy: str | None) -> dict[str, Domain]:
+    """The shipped models to choose from: those of `taxonomy`, or without one the defaults."""
+    cards = {name: card for name, card in shipped.cards().items() if card.chosen != "by_name"}
+    if not taxonomy:
+        return {name: card.domain for name, card in cards.items() if card.chosen == "by_default"}
+    domains = {name: card.domain for name, card in cards.items()}
+    offered = {
+        name: each
+        for name, each in domains.items()
+        if plain(taxonomy) in (each.keyword, plain(each.taxonomy))
+    }
+    if not offered:
+        known = ", ".join(sorted({each.keyword for each in domains.values()}))
+        raise SpectaxonError(f"no shipped model is for the taxonomy '{taxonomy}': choose from {known}")
+    return offered
+
+
 def assign(
-    spectra: Spectra, models: Callable[[str], Classifier]
+    spectra: Spectra, models: Callable[[str], Classifier], offered: dict[str, Domain]
 ) -> Iterator[tuple[Classifier | None, Spectra]]:
     """Runs of objects in their order, each with its model, or with None and the reason as its `problem`."""
-    choice = _choose(spectra)
+    choice = _choose(spectra, offered)
     starts = [0, *np.flatnonzero(choice[1:] != choice[:-1]) + 1, len(spectra)]
     for start, stop in pairwise(starts):
         run = spectra if stop - start == len(spectra) else spectra[start:stop]
-        if choice[start] in shipped.cards():
+        if choice[start] in offered:
             yield models(choice[start]), run
         else:
             yield None, run.with_(problem=choice[start])
@@ -65,12 +89,12 @@ def columns_with_model(
     return [columns | {"coverage": np.zeros_like(number), "model": text, "flags": spectra.problem}]
 
 
-def _choose(spectra: Spectra) -> np.ndarray:
+def _choose(spectra: Spectra, offered: dict[str, Domain]) -> np.ndarray:
     """A model's name for each object, or why there is none."""
-    spans = np.ones((len(spectra), 2))
-    filled = spectra.length > 0
-    spans[filled, 0] = spectra.wavelength[spectra.start[filled]]
-    spans[filled, 1] = spectra.wavelength[(spectra.start + spectra.length - 1)[filled]]
+    spans = 1e4 * covered_range(spectra)
+    empty = (spectra.length > 0) & np.isnan(spans[:, 0])  # its model will say that it has no data
+    spans[empty, 0] = spectra.wavelength[spectra.start[empty]]
+    spans[empty, 1] = spectra.wavelength[(spectra.start + spectra.length - 1)[empty]]
 
     size, n_good = np.abs(spectra.flux), spectra.count(spectra.good)
     n_near_one = spectra.count(spectra.good & (size > REFLECTANCE_SIZES[0]) & (size < REFLECTANCE_SIZES[1]))
@@ -79,13 +103,12 @@ def _choose(spectra: Spectra) -> np.ndarray:
     kinds = np.where(spectra.kind == "", apparent, spectra.kind)
 
     instruments = identify(spectra)
-    choice = np.full(len(spectra), f"{OPEN} (no shipped one suits its kind and range): give --model", object)
+    choice = np.full(len(spectra), f"{OPEN} (none on offer suits its kind and range): give --model", object)
     best = np.full(len(spectra), -np.inf)
-    for name, card in shipped.cards().items():
-        if card.default:
-            suitability = card.domain.suitability(kinds, instruments, spans)
-            choice[suitability > best] = name
-            best = np.maximum(best, suitability)
+    for name, domain in offered.items():
+        suitability = domain.suitability(kinds, instruments, spans)
+        choice[suitability > best] = name
+        best = np.maximum(best, suitability)
     # Read as nm, 1150-2600 is an asteroid's near-infrared.
     either = may_reflect & (n_good > 0) & (spans[:, 1] <= INFRARED_TO)
     choice[either] = f"{OPEN} (a star in Å, or an asteroid in nm?): give --model or --wavelength-unit nm"

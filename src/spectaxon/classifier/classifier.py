@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
-import numpy as np
 import torch
 from astropy.table import Table
 from numpy.typing import ArrayLike
@@ -18,13 +17,12 @@ from torch import Tensor, nn
 from spectaxon.classifier import checkpoint
 from spectaxon.classifier.card import Card
 from spectaxon.classifier.checks import Findings, examine
-from spectaxon.classifier.flux_units import TAKEN_AS_FNU, settle_flux_units
+from spectaxon.classifier.prediction import Prediction, predict
 from spectaxon.classifier.prototypes import Prototypes
-from spectaxon.classifier.results import Prediction, result_columns, to_table
+from spectaxon.classifier.results import result_columns, to_table
 from spectaxon.errors import SpectaxonError, checks_keywords, one_line
 from spectaxon.models.backbones import OWN, Factory, locate
-from spectaxon.models.heads.head import FOREIGN, Head, ResultColumns, to_array
-from spectaxon.models.heads.per_frequency import PER_FREQUENCY, PerFrequency
+from spectaxon.models.heads.head import Head, ResultColumns
 from spectaxon.models.heads.registry import head_class
 from spectaxon.models.model import Estimate, Model
 from spectaxon.models.network import Network
@@ -87,7 +85,11 @@ class Classifier(nn.Module):
         """The result table of `spectra`, in parts of bounded size."""
         parts = []
         for chunk in self.chunks(spectra):
-            parts.append(result_columns(self.predict(chunk), self.heads, all_classes=all_classes))
+            parts.append(
+                result_columns(
+                    self.predict(chunk), self.heads, self.card.domain.taxonomy, all_classes=all_classes
+                )
+            )
         return parts
 
     def chunks(self, spectra: Spectra) -> Iterator[Spectra]:
@@ -96,7 +98,7 @@ class Classifier(nn.Module):
 
     def prepare(self, spectra: Spectra) -> Batch:
         """`spectra` preprocessed, with the objects marked that this classifier must not be asked about."""
-        return self._examined(spectra)[0]
+        return self.examined(spectra)[0]
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """From a batch that `prepare` returned to each target's answer, with gradients.
@@ -114,35 +116,7 @@ class Classifier(nn.Module):
 
     def predict(self, spectra: Spectra) -> Prediction:
         """The estimates for `spectra`, with the reasons to withhold or doubt them."""
-        batch, findings = self._examined(spectra)
-        estimates, cautions = self.estimates(batch), dict(findings.cautions)
-        unit_head = self.heads.get(PER_FREQUENCY)
-        if isinstance(unit_head, PerFrequency) and (spectra.kind == "").any():
-            log_odds = to_array(unit_head.log_odds(estimates[PER_FREQUENCY].members))
-            spectra, about_units = settle_flux_units(spectra, log_odds)
-            cautions |= about_units
-            if about_units[TAKEN_AS_FNU].any():
-                batch = self.prepare(spectra)
-                estimates = self.estimates(batch)
-
-        refusals: dict[str, Tensor] = {}
-        for name, head in self.heads.items():
-            members = estimates[name].members
-            for reason, which in head.refusals(members).items():
-                refusals[reason] = which | refusals.get(reason, False)
-            for reason, which in head.cautions(members, self.card.domain.label_ranges.get(name, [])).items():
-                cautions[reason] = which.cpu().numpy()
-        foreign = refusals.pop(FOREIGN)  # the vaguest reason comes last
-        if self.prototypes.limit.isfinite():
-            foreign |= (
-                self.prototypes.distance(batch, self.preprocess, self.model.scale) > self.prototypes.limit
-            )
-        declined = {
-            key: which.cpu().numpy()
-            for key, which in (batch.declined | refusals | {FOREIGN: foreign}).items()
-        }
-        about_model = dict.fromkeys(self.card.cautions, np.ones(len(spectra), bool))
-        return Prediction(spectra, batch, estimates, declined, about_model | cautions)
+        return predict(self, spectra)
 
     @checks_keywords
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -179,7 +153,8 @@ class Classifier(nn.Module):
             raise SpectaxonError(f"the checkpoint {source} {fault}: {one_line(error)[:100]}") from None
         return classifier
 
-    def _examined(self, spectra: Spectra) -> tuple[Batch, Findings]:
+    def examined(self, spectra: Spectra) -> tuple[Batch, Findings]:
+        """What `prepare` returns, with all that the checks found."""
         on_grid = self.preprocess.on_grid(spectra)
         batch, findings = (
             self.preprocess(on_grid),

@@ -13,7 +13,14 @@ LOG_ODDS_WITHOUT_HINT = -1.0  # most files hold F_λ
 SURE = 1.5  # log odds
 
 TAKEN_AS_FNU = "no flux unit: taken as F_ν"
+NORMALISED = "looks continuum-normalised, which needs its continuum: if it is F_ν, give --flux-unit fnu"
 IN_DOUBT = "no flux unit, and F_λ or F_ν could both be meant: give --flux-unit flam or fnu"
+
+
+def is_level_at_one(spectra: Spectra) -> np.ndarray:
+    """A star over its continuum is as flat as a B star in F_ν. Only its level of 1 tells them apart."""
+    total = np.add.reduceat(np.append(np.where(spectra.good, spectra.flux, 0), 0), spectra.start)
+    return np.abs(total / spectra.count(spectra.good).clip(1) - 0.97) < 0.1
 
 
 def settle_flux_units(spectra: Spectra, log_odds: np.ndarray) -> tuple[Spectra, dict[str, np.ndarray]]:

@@ -1,36 +1,38 @@
 """From predictions to the result table."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 from astropy.table import Table
 from torch import Tensor
 
+from spectaxon.classifier.measurements import covered_range
+from spectaxon.classifier.prediction import Prediction
 from spectaxon.models.heads.categorical import RANKS, Categorical
 from spectaxon.models.heads.head import Head, ResultColumns, to_array
 from spectaxon.models.model import Estimate
-from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.pipeline import coverage
 from spectaxon.spectrum import Spectra
 
+MAX_SNR = 9999
+SLOPE_RANGE = (0.55, 2.2)  # µm; over less, a slope is not the one that DeMeo et al. 2009 drew their line by
 MAX_TEXT = 500
 MAX_PADDED_BYTES = 2**26  # an ordinary column of text is as wide as its longest entry
-OWN_COLUMNS = ("name", "file", "coverage", "flags", "model", "label")  # no target may be called so
+OWN_COLUMNS = (
+    "name",
+    "file",
+    "coverage",
+    "flags",
+    "model",
+    "label",
+    "snr",
+    "taxonomy",
+)  # no target may be called so
 
 
-@dataclass(frozen=True)
-class Prediction:
-    """What a classifier makes of some `spectra`, which are `batch` after the preprocessing."""
-
-    spectra: Spectra
-    batch: Batch
-    estimates: dict[str, Estimate]  # by target
-    declined: dict[str, np.ndarray]  # reason -> which objects; the first that applies is reported
-    cautions: dict[str, np.ndarray]
-
-
-def result_columns(prediction: Prediction, heads: dict[str, Head], *, all_classes: bool) -> ResultColumns:
+def result_columns(
+    prediction: Prediction, heads: dict[str, Head], taxonomy: str, *, all_classes: bool
+) -> ResultColumns:
     """The result table's columns. A declined object's answers are empty."""
     spectra = prediction.spectra
     flags, answered = _flags(spectra, prediction)
@@ -43,13 +45,22 @@ def result_columns(prediction: Prediction, heads: dict[str, Head], *, all_classe
             for column in head.taxonomy.always_shown:
                 answers.setdefault(column, np.full(len(spectra), np.nan, "f4"))
             answers |= _of_best_class(head, estimate, answers)
+            _mark_reddened(head, answers, prediction)
             if all_classes:
                 every_class |= _of_every_class(head, estimate)
 
     def withheld(columns: ResultColumns) -> ResultColumns:
         return {key: np.where(answered, values, _blank(values)) for key, values in columns.items()}
 
-    about = {"coverage": to_array(coverage(prediction.batch)), "flags": flags}
+    with np.errstate(divide="ignore"):
+        snr = np.minimum(1 / prediction.noise, MAX_SNR).astype("f4")
+    answers |= prediction.measurements
+    about = {
+        "snr": snr,
+        "taxonomy": np.full(len(spectra), taxonomy, object),
+        "coverage": to_array(coverage(prediction.batch)),
+        "flags": flags,
+    }
     return {"name": spectra.name, "file": spectra.file} | withheld(answers) | about | withheld(every_class)
 
 
@@ -97,6 +108,21 @@ def _of_best_class(head: Categorical, estimate: Estimate, answers: ResultColumns
         names = np.stack([answers[head.name + suffix] for suffix in RANKS[: head.size]], 1)
         columns["ranking"] = _ranking(names, ranked["p"])
     return columns
+
+
+def _mark_reddened(head: Categorical, answers: ResultColumns, prediction: Prediction) -> None:
+    """Adds the suffix w to the classes that take it above some slope."""
+    if not head.taxonomy.reddened or "slope" not in prediction.measurements:
+        return
+    first, last = covered_range(prediction.spectra).T
+    slope = np.where(
+        (first <= SLOPE_RANGE[0]) & (last >= SLOPE_RANGE[1]), prediction.measurements["slope"], np.nan
+    )
+    for column in (head.name + suffix for suffix in RANKS[: head.size]):
+        for name, least in head.taxonomy.reddened.items():
+            answers[column] = np.where(
+                (answers[column] == name) & (slope >= least), f"{name}w", answers[column]
+            )
 
 
 def _of_every_class(head: Categorical, estimate: Estimate) -> ResultColumns:

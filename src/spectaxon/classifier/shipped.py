@@ -1,7 +1,7 @@
 """Loading a model, by its path or by the name of one that comes with the package."""
 
 import os
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import torch
@@ -57,12 +57,11 @@ def load(
     """
     where, path = check_device(device), find(model)
     classifier = Classifier.unpack(checkpoint.read(path), path, backbone)
-    classifier.name, classifier.default_model = str(model), _default_model
+    classifier.name, classifier.default_model = str(model), partial(_suggest, classifier.card.domain.keyword)
     return classifier.to(where).requires_grad_(False).eval()
 
 
-def _default_model(instrument: str) -> str:
-    for name, card in cards().items():
-        if instrument and card.default and card.domain.instrument == instrument:
-            return name
-    return ""
+def _suggest(keyword: str, instrument: str) -> str:
+    """The shipped model for an instrument's data, in the taxonomy of that `keyword` if there is one."""
+    names = [name for name, card in cards().items() if instrument and card.domain.instrument == instrument]
+    return min(names, key=lambda name: (cards()[name].domain.keyword != keyword, name), default="")

@@ -28,10 +28,10 @@ TRAIN = """examples:
   spectaxon train --cfg job                          every setting, with its value
 
 groups:
-  data        simulated, iue, files, smass2, ecas, demeo2009, gaia_dr3
+  data        simulated, iue, files, ultraviolet, smass2, ecas, demeo2009, gaia_dr3, mithneos, mahlke2022
   model       mlp, template, refined, robust, cnn, own, finetune
-  recipe      stars, asteroids, bands, gaia_dr3
-  taxonomy    mk, bus, tholen, demeo, custom
+  recipe      stars, ultraviolet, asteroids, infrared, mahlke, bands, gaia_dr3
+  taxonomy    mk, mk_full, bus, tholen, demeo, mahlke, mahlke_coarse, custom
   bands       c1b, c1m, cropped_c1m, ecas, smass, demeo
   callbacks   early_stopping
   logger      tensorboard, csv, none
@@ -83,6 +83,9 @@ def parser() -> ArgumentParser:
     classify.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, or folders to search")
     classify.add_argument("--model", help=f"{MODELS} (default: by each file's contents)")
     classify.add_argument(
+        "--taxonomy", help="bus, demeo, mahlke, tholen or mk: the model of it that suits each object"
+    )
+    classify.add_argument(
         "--plot", type=Path, metavar="DIR", help="draw each spectrum against its best classes"
     )
     classify.add_argument("--no-merge", dest="merge", action="store_false", help="a row per IUE exposure")
@@ -133,9 +136,7 @@ def parser() -> ArgumentParser:
         "download a data set into SPECTAXON_DATA",
         "examples:\n  spectaxon fetch\n  spectaxon fetch iue",
     )
-    fetch.add_argument(
-        "names", nargs="*", metavar="NAME", help="iue, smass2, ecas or gaia_dr3 (none: list them)"
-    )
+    fetch.add_argument("names", nargs="*", metavar="NAME", help="such as iue or smass2 (none: list them)")
     fetch.add_argument(
         "--mirror", metavar="URL", help="take each file, by its name, from this address instead"
     )

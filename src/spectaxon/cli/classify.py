@@ -6,7 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from spectaxon.classifier import shipped
-from spectaxon.classifier.choice import assign, columns_with_model
+from spectaxon.classifier.choice import assign, candidates, columns_with_model
 from spectaxon.classifier.classifier import Classifier
 from spectaxon.classifier.results import to_table
 from spectaxon.cli.display import show
@@ -15,7 +15,8 @@ from spectaxon.io.columns import ReadOptions
 from spectaxon.io.writing import check_output, write_table
 from spectaxon.models.heads.head import ResultColumns
 from spectaxon.reading.folders import find_files
-from spectaxon.reading.stream import progress, stream
+from spectaxon.reading.progress import progress
+from spectaxon.reading.stream import stream
 from spectaxon.spectrum import Spectra
 
 log = logging.getLogger(__name__)
@@ -26,6 +27,7 @@ MAX_PLOTS = 2000
 def classify(
     paths: list[Path],
     model: str | None,
+    taxonomy: str | None,
     backbone: str | None,
     output: Path | None,
     plot: Path | None,
@@ -38,6 +40,9 @@ def classify(
 ) -> int:
     """Prints, and perhaps writes and plots, the result table of `paths`. Returns the exit status."""
     shipped.check_device(device)
+    if taxonomy and model:
+        raise SpectaxonError("--model has its own taxonomy: leave out either it or --taxonomy")
+    offered = {} if model else candidates(taxonomy)
     if backbone and not model:
         raise SpectaxonError("--backbone has no effect without --model: name the checkpoint that needs it")
     units, files = ReadOptions(wavelength_unit, flux_unit, columns), find_files(paths)
@@ -52,7 +57,7 @@ def classify(
     rows = failures = 0
     for batch in stream(files, units, merge=merge):
         failures += int((batch.problem != "").sum())
-        for classifier, spectra in [(chosen, batch)] if chosen else assign(batch, models):
+        for classifier, spectra in [(chosen, batch)] if chosen else assign(batch, models, offered):
             parts += columns_with_model(classifier, spectra, all_classes=all_classes)
             if plot and classifier and rows < MAX_PLOTS:
                 _plot(classifier, spectra[: MAX_PLOTS - rows], plot, rows)

@@ -10,9 +10,20 @@ from spectaxon.evaluation.report import render
 
 ROWS_WITH_OUTPUT = 40  # with the whole table in a file, the terminal shows its start
 ROWS_WITHOUT = 2000
-FORMATS = {"probability": ".2f", "subtype": ".1f", "subtype_err": ".1f", "ebv": "z.2f", "coverage": ".0%"}
-ONLY_IN_FILES = ("file", "delta", "c", "p")
-PER_CLASS = ("probability_", "delta_", "p_")
+FORMATS = {
+    "probability": ".2f",
+    "subtype": ".1f",
+    "subtype_err": ".1f",
+    "ebv": "z.2f",
+    "coverage": ".0%",
+    "complex_probability": ".2f",
+    "snr": ".0f",
+    "slope": "z.2f",
+    "teff": ".0f",
+    "teff_err": ".0f",
+}
+ONLY_IN_FILES = ("file", "delta", "c", "p", "taxonomy")
+PER_CLASS = ("probability_", "delta_", "p_", "band")
 
 
 def show(table: Table, output: Path | None) -> None:

@@ -15,6 +15,7 @@ from spectaxon.reading.labelled import Labelled
 from spectaxon.spectrum import Spectra
 
 FOLDS = 5
+AS_OBSERVED = "as observed"  # the note of an impostor that augmentation must neither cut nor redden
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +29,7 @@ class Dataset:
     impostors: Spectra | None = None  # real spectra of no class, for a recipe that learns to decline
     heads: dict[str, Head] = field(default_factory=dict)  # what each column of labels is taken for
     credits: str = ""
+    terms: str = ""  # of use
     simulated: bool = False
     notes: list[str] = field(default_factory=list)
 

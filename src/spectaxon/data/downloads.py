@@ -1,4 +1,4 @@
-"""Where the data sets come from, and fetching them into the data folder."""
+"""Fetching data sets into the data folder."""
 
 import csv
 import errno
@@ -6,116 +6,27 @@ import gzip
 import logging
 import re
 import sys
+import tarfile
 import time
 import zipfile
 import zlib
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pooch
-import yaml
 
-from spectaxon.data import surveys
+from spectaxon.data.sources import SOURCES, Download, listing
 from spectaxon.errors import SpectaxonError, one_line
-from spectaxon.instruments.gaia import BANDS as GAIA_BANDS
 from spectaxon.io.contents import MAX_BYTES, read_bytes
-from spectaxon.reading.formats import parse, refuse_web_page
+from spectaxon.reading.formats import refuse_web_page
 from spectaxon.storage import atomic
 
 log = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 30
 PAUSES_SECONDS = (1.0, 3.0)  # before each further attempt
-PICKLES_ROWS = 1895
-GAIA_OBJECTS = (
-    *(3064, 2971, 3046, 3031, 3008, 3038, 2986, 3028, 2992, 3106),
-    *(3077, 3106, 2991, 3027, 3030, 2998, 2964, 2974, 3062, 3019),
-)  # in each of its files
-_FAILURES = (OSError, ValueError, LookupError, zipfile.BadZipFile, zlib.error)
+_FAILURES = (OSError, ValueError, LookupError, zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error)
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
-ABOUT = {
-    "iue": "Pickles' 51 composites, and 35 CALSPEC test stars",
-    "smass2": "1,341 asteroid spectra, with Bus & Binzel's classes",
-    "ecas": "589 asteroids' eight colours, with Tholen's classes",
-    "gaia_dr3": "60,518 asteroid reflectances, with Bus & Binzel's classes",
-}
-
-
-def _read_spectra(path: Path) -> object:
-    return parse(read_bytes(path), path.name)
-
-
-@dataclass(frozen=True)
-class Download:
-    """One address, and the files of the data folder that come from it."""
-
-    url: str
-    # Where each file goes, and a reader that fails, or finds nothing, if it is not that file.
-    files: dict[str, Callable[[Path], object]]
-    sha256: str | None = None
-    optional: bool = False
-    # The rows that a text file must have: a server that sends no length can stop anywhere unnoticed.
-    rows: dict[str, int] = field(default_factory=dict)
-
-    def is_in(self, folder: Path) -> bool:
-        """Whether all of its files are in the data folder already."""
-        return all((folder / name).is_file() for name in self.files)
-
-
-def star_lists() -> dict[str, dict[str, list[str]]]:
-    """The stars to fetch: by folder and then by file name, each star's name and class."""
-    return yaml.safe_load(Path(__file__).with_name("stars.yaml").read_text("utf-8"))
-
-
-def catalogue() -> dict[str, list[Download]]:
-    """Each data set's downloads, by the names in `ABOUT`."""
-    stars = star_lists()
-    smass = "http://smass.mit.edu/data/smass"
-    bus_classes = Download(
-        f"{smass}/Bus.Taxonomy.txt",
-        {"smass2/Bus.Taxonomy.txt": surveys.read_bus_classes},
-        sha256="0ce970a6972dd7c49d512848b9736d00b621c9d6395a035bd1b4f3780d4b56c6",
-    )
-    iue = []
-    for name in stars["pickles"]:
-        url = f"https://cdsarc.cds.unistra.fr/ftp/J/PASP/110/863/{name}.gz"
-        file = f"pickles/{name}"
-        iue.append(Download(url, {file: _read_spectra}, rows={file: PICKLES_ROWS}))
-    for name in stars["uv_stars"]:
-        url = f"https://archive.stsci.edu/hlsps/reference-atlases/cdbs/{name.removesuffix('.gz')}"
-        iue.append(Download(url, {f"uv_stars/{name}": _read_spectra}, optional=True))
-    gaia = []
-    for name, objects in zip(surveys.GAIA_FILES, GAIA_OBJECTS, strict=True):
-        url = f"https://cdn.gea.esac.esa.int/Gaia/gdr3/Solar_system/sso_reflectance_spectrum/{name}"
-        file = f"gaia_dr3/{name}"
-        rows = objects * len(GAIA_BANDS) + 1  # with the headings
-        gaia.append(Download(url, {file: _read_spectra}, rows={file: rows}))
-    return {
-        "iue": iue,
-        "smass2": [
-            Download(
-                f"{smass}/smass2data.tar.gz",
-                {"smass2/smass2data.tar.gz": read_bytes},
-                sha256="dacf575eb1403c08bdfbffcd5dbfe12503a588e09b04ed19cc4572584a57fa97",
-            ),
-            bus_classes,
-        ],
-        "ecas": [
-            Download(
-                "https://sbnarchive.psi.edu/pds4/non_mission/gbo.ast.ecas.phot.zip",
-                {"ecas/ecasmean.tab": surveys.read_colours, "ecas/albedos.tab": surveys.read_albedos},
-                rows={"ecas/ecasmean.tab": 589, "ecas/albedos.tab": 951},
-            ),
-            Download(
-                "https://sbnarchive.psi.edu/pds4/non_mission/ast_taxonomy_v1.1.zip",
-                {"taxonomy/taxonomy10.tab": surveys.read_tholen_classes},
-                rows={"taxonomy/taxonomy10.tab": 2615},
-            ),
-        ],
-        "gaia_dr3": [*gaia, bus_classes],
-    }
 
 
 def fetch(name: str, folder: Path, mirror: str | None = None) -> None:
@@ -125,9 +36,10 @@ def fetch(name: str, folder: Path, mirror: str | None = None) -> None:
     """
     pooch.get_logger().setLevel(logging.ERROR)
     folder.mkdir(parents=True, exist_ok=True)
-    if name == "iue":
-        _write_labels(folder)
-    wanted = [item for item in catalogue()[name] if not item.is_in(folder)]
+    source = SOURCES[name]
+    for part in source.lists:
+        _write_labels(folder, part)
+    wanted = [item for item in source.downloads() if not item.is_in(folder)]
     missed = 0
     for number, item in enumerate(wanted, 1):
         url = item.url
@@ -206,23 +118,34 @@ def _check_rows(path: Path, expected: int) -> None:
 
 def _contents(download: Path, name: str, item: Download) -> bytes:
     """Packed or unpacked as its name says, whichever way it came."""
-    if item.url.endswith(".zip"):
-        with zipfile.ZipFile(download) as archive:
-            members = {Path(member).name: member for member in archive.namelist()}
-            return archive.open(members[Path(name).name]).read(MAX_BYTES)
     if item.sha256:
         return download.read_bytes()
-    data = read_bytes(download)
+    if item.url.endswith(".zip"):
+        with zipfile.ZipFile(download) as archive:
+            data = archive.open(_member(archive.namelist(), name)).read(MAX_BYTES)
+    elif item.url.endswith(".tar.gz"):
+        with tarfile.open(download) as bundle:
+            file = bundle.extractfile(_member(bundle.getnames(), name))
+            data = file.read(MAX_BYTES) if file else b""
+    else:
+        data = read_bytes(download)
     return gzip.compress(data, compresslevel=6) if name.endswith(".gz") else data
 
 
-def _write_labels(folder: Path) -> None:
-    for part, stars in star_lists().items():
-        path = folder / part / "labels.csv"
-        if path.exists():
-            continue
+def _member(members: list[str], name: str) -> str:
+    """Of those with the file's name, the one whose folders are most like its own."""
+    wanted = Path(name.removesuffix(".gz"))
+    alike = [member for member in members if member.rpartition("/")[2] == wanted.name]
+    if not alike:
+        raise SpectaxonError(f"it lacks {wanted.name}")
+    return max(alike, key=lambda member: len(set(member.split("/")) & set(wanted.parts)))
+
+
+def _write_labels(folder: Path, part: str) -> None:
+    path = folder / part / "labels.csv"
+    if not path.exists():
+        columns, files = listing(part)
         with atomic(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(["file", "name", "class"])
-            for file_name, name_and_class in stars.items():
-                writer.writerow([file_name, *name_and_class])
+            csv.writer(file).writerows(
+                [["file", *columns], *([name, *labels] for name, labels in files.items())]
+            )

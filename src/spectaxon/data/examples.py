@@ -8,6 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from spectaxon.data.dataset import AS_OBSERVED
 from spectaxon.models.heads.head import Head, gaps_like
 from spectaxon.models.heads.ordered import Ordered
 from spectaxon.preprocess.batch import Batch
@@ -65,6 +66,11 @@ class Examples:
                 shares = self.targets[name]
                 return torch.where(shares.sum(1) > 0, head.value(shares), torch.nan)
         return torch.full_like(self.batch.flux[:, 0], torch.nan)
+
+    @property
+    def may_change(self) -> Tensor:
+        """[objects, 1]: False for an impostor that is one only as it was observed."""
+        return self.batch.about.get(AS_OBSERVED, torch.zeros_like(self.batch.flux[:, 0]))[:, None] == 0
 
     def __len__(self) -> int:
         return len(self.batch)

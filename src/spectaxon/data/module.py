@@ -1,14 +1,17 @@
 """The DataModule."""
 
+from dataclasses import replace
+
 import lightning as L
 import torch
 
 from spectaxon.data.augment.augmentation import Augmentation
-from spectaxon.data.dataset import Dataset
+from spectaxon.data.dataset import AS_OBSERVED, Dataset
 from spectaxon.data.examples import Examples
 from spectaxon.data.loaders import ScoringLoader, TrainingLoader
 from spectaxon.errors import SpectaxonError
 from spectaxon.models.heads.head import Head
+from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.pipeline import Pipeline
 from spectaxon.reading.labelled import Labelled
 
@@ -53,10 +56,7 @@ class SpectraDataModule(L.LightningDataModule):
         """Shuffled, and augmented anew in each epoch."""
         examples = self.training_examples()
         if self.augment:
-            impostors = self.dataset.impostors
-            examples = self.augment.complete(
-                examples, self.preprocess.on_grid(impostors) if impostors else None
-            )
+            examples = self.augment.complete(examples, self._impostors())
         return TrainingLoader(
             examples,
             self.preprocess,
@@ -80,6 +80,13 @@ class SpectraDataModule(L.LightningDataModule):
     def predict_dataloader(self) -> ScoringLoader:
         """The test objects, or without any the training objects."""
         return self._loader(self.dataset.test or self.dataset.train)
+
+    def _impostors(self) -> Batch | None:
+        if not self.dataset.impostors:
+            return None
+        batch = self.preprocess.on_grid(self.dataset.impostors)
+        as_observed = torch.from_numpy(self.dataset.impostors.note == AS_OBSERVED).to(self.preprocess.device)
+        return replace(batch, about=batch.about | {AS_OBSERVED: as_observed.float()})
 
     def _loader(self, labelled: Labelled) -> ScoringLoader:
         return ScoringLoader(

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from spectaxon.data import stars, surveys
+from spectaxon.data import asteroid_spectra, gaia, stars, surveys
 from spectaxon.data.dataset import Dataset, data_folder
-from spectaxon.data.downloads import catalogue
 from spectaxon.data.simulated import simulated_atlas
+from spectaxon.data.sources import SOURCES
 from spectaxon.data.ultraviolet import ultraviolet
 from spectaxon.errors import SpectaxonError
 from spectaxon.taxonomy import Taxonomy
@@ -17,7 +17,10 @@ LOADERS: dict[str, Callable[[Path, Taxonomy], Dataset]] = {
     "smass2": surveys.smass2,
     "ecas": surveys.ecas,
     "demeo2009": surveys.demeo2009,
-    "gaia_dr3": surveys.gaia_dr3,
+    "gaia_dr3": gaia.gaia_dr3,
+    "mithneos": asteroid_spectra.mithneos,
+    "mahlke2022": asteroid_spectra.mahlke2022,
+    "primass": asteroid_spectra.primass,
 }
 
 
@@ -31,7 +34,7 @@ def load_named(name: str, taxonomy: Taxonomy, seed: int = 0) -> Dataset:
         return LOADERS[name](data_folder(), taxonomy)
     except FileNotFoundError as error:
         remedy = f"run `spectaxon fetch {name}`"
-        if name not in catalogue():
+        if name not in SOURCES:
             remedy = "it has no download address; see docs/data.md"
         raise SpectaxonError(
             f"the data set {name} lacks {error.filename}: {remedy}, or point SPECTAXON_DATA at its folder"

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from spectaxon.data.dataset import Dataset
+from spectaxon.data.dataset import AS_OBSERVED, Dataset
 from spectaxon.data.files import from_entries
+from spectaxon.errors import SpectaxonError
 from spectaxon.io.columns import ReadOptions
 from spectaxon.reading.labelled import Labelled
 from spectaxon.reading.labels import Entry, read_entries
@@ -14,6 +15,7 @@ from spectaxon.reading.stream import read
 from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Taxonomy
 
+MODEL_AXIS = np.arange(1100.0, 7600, 2)
 IUE_CREDITS = (
     "Trained on the composites of Pickles 1998 (PASP 110, 863), from the IUE atlas of Heck et al. 1984 "
     "(A&AS 57, 213). Tested on stars from CALSPEC (Bohlin, Gordon & Tremblay 2014) and, where present, "
@@ -47,14 +49,17 @@ def read_listed(path: Path, targets: tuple[str, ...] = ("class",)) -> Labelled:
 
 
 def not_stars(folder: Path) -> Spectra:
-    """Galaxies, nebulae and white dwarfs.
-
-    The few observed ones are repeated, to count as much as the models.
-    """
+    """Galaxies, nebulae and white dwarfs. They are few, and so repeated."""
     (folder / "not_stars").stat()
-    spectra = read(folder / "not_stars", wavelength_unit="angstrom", flux_unit="flam")
-    is_model = np.array([Path(file).parent.name == "white_dwarfs" for file in spectra.file])
-    return spectra[np.repeat(np.arange(len(spectra)), np.where(is_model, 1, 4) * (spectra.problem == ""))]
+    parts = []
+    for one in read(folder / "not_stars", wavelength_unit="angstrom", flux_unit="flam"):
+        if one.problem[0]:
+            raise SpectaxonError(f"{one.file[0]}: {one.problem[0]}")
+        if Path(one.file[0]).parent.name == "white_dwarfs":  # sparse where they are smooth, which is no gap
+            parts += 4 * [Spectra.from_arrays(MODEL_AXIS, np.interp(MODEL_AXIS, one.wavelength, one.flux))]
+        else:  # in part of its range, or behind more dust, a starburst is just like a supergiant
+            parts += 6 * [one.with_(note=AS_OBSERVED)]
+    return Spectra.concatenate(parts)
 
 
 def _present(path: Path, targets: dict) -> list[Entry]:

@@ -5,6 +5,7 @@ Each survey takes the data folder and a taxonomy, and returns the asteroids whos
 
 import re
 import tarfile
+import zlib
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
@@ -15,7 +16,6 @@ from spectaxon.data.dataset import FOLDS, Dataset
 from spectaxon.errors import SpectaxonError
 from spectaxon.instruments import ecas as ecas_instrument
 from spectaxon.reading.labelled import Labelled
-from spectaxon.reading.stream import read
 from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Taxonomy
 
@@ -45,7 +45,7 @@ def smass2(folder: Path, taxonomy: Taxonomy) -> Dataset:
         wavelength_unit="um",
     )
     credits = f"SMASS II spectra of Bus & Binzel 2002 (Icarus 158, 106), with the {BUS_LABELS}."
-    return _dataset(
+    return by_asteroid(
         spectra.with_(file=path.name), numbers, [classes.get(n, "") for n in numbers], taxonomy, credits
     )
 
@@ -66,7 +66,7 @@ def ecas(folder: Path, taxonomy: Taxonomy) -> Dataset:
         "ECAS colours of Zellner, Tholen & Tedesco 1985 (Icarus 61, 355), with the classes of Tholen 1984, "
         "from NASA's Planetary Data System (Neese, ed., Asteroid Taxonomy)."
     )
-    return _dataset(
+    return by_asteroid(
         spectra.with_(file="ecasmean.tab"), numbers, [classes.get(n, "") for n in numbers], taxonomy, credits
     )
 
@@ -83,26 +83,7 @@ def demeo2009(folder: Path, taxonomy: Taxonomy) -> Dataset:
         wavelength_unit="um",
     )
     credits = "Spectra and classes of DeMeo et al. 2009 (Icarus 202, 160)."
-    return _dataset(spectra.with_(file=path.name), numbers, [row[-1] for row in rows], taxonomy, credits)
-
-
-def gaia_dr3(folder: Path, taxonomy: Taxonomy) -> Dataset:
-    """The asteroids of Gaia DR3 that Bus & Binzel classed."""
-    _, classes = read_bus_classes(folder / "smass2" / "Bus.Taxonomy.txt")
-    files = [folder / "gaia_dr3" / name for name in GAIA_FILES]
-    for file in files:
-        file.stat()
-    spectra = read(files)
-    if (bad := np.flatnonzero(spectra.problem != "")).size:
-        raise SpectaxonError(f"{spectra.file[bad[0]]}: {spectra.problem[bad[0]]}")
-    numbers = np.array([int(name.split()[0]) for name in spectra.name])
-    rows = np.flatnonzero(np.isin(numbers, list(classes)))
-    rows = rows[np.argsort(numbers[rows])]
-    source = "ESA/Gaia/DPAC; Gaia Collaboration, Galluccio et al., arXiv:2206.12174"
-    credits = f"Gaia DR3 ({source}), with the {BUS_LABELS}."
-    return _dataset(
-        spectra[rows], numbers[rows].tolist(), [classes[n] for n in numbers[rows]], taxonomy, credits
-    )
+    return by_asteroid(spectra.with_(file=path.name), numbers, [row[-1] for row in rows], taxonomy, credits)
 
 
 def read_bus_classes(path: Path) -> tuple[dict[int, str], dict[int, str]]:
@@ -139,15 +120,28 @@ def _lines(path: Path) -> list[str]:
     return [line for line in path.read_text("latin-1").splitlines() if line.strip()]
 
 
-def _dataset(
-    spectra: Spectra, numbers: Sequence[int], labels: Sequence[str], taxonomy: Taxonomy, credits: str
+def by_asteroid(
+    spectra: Spectra,
+    asteroids: Sequence[int | str],
+    labels: Sequence[str],
+    taxonomy: Taxonomy,
+    credits: str,
+    terms: str = "",
 ) -> Dataset:
+    """Those of `spectra` whose label is in `taxonomy`.
+
+    An asteroid's number, or else its name, gives its fold.
+    """
     rows = np.flatnonzero([taxonomy.knows(label) for label in labels])
     if len(rows) < 0.9 * len(labels):
         raise SpectaxonError(
             f"this data set's labels are not in the {taxonomy.name} taxonomy: leave `taxonomy` as it is"
         )
-    labelled = Labelled.distinct(spectra[rows].with_(kind="reflectance"), np.array(labels)[rows])
+    keys = np.array([int(key) if str(key).isdigit() else zlib.crc32(str(key).encode()) for key in asteroids])[
+        rows
+    ]
+    groups = np.where(keys > 0, keys, -1 - rows)  # 0 is an asteroid without a number
+    labelled = Labelled(spectra[rows].with_(kind="reflectance"), {"class": np.array(labels)[rows]}, groups)
     unlabelled = len(labels) - len(rows)
-    notes = [f"Left out {unlabelled} asteroids that have no class."] if unlabelled else []
-    return Dataset(train=labelled, folds=np.array(numbers)[rows] % FOLDS, credits=credits, notes=notes)
+    notes = [f"Left out {unlabelled} spectra that have no class."] if unlabelled else []
+    return Dataset(train=labelled, folds=keys % FOLDS, credits=credits, terms=terms, notes=notes)

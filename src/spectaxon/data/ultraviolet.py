@@ -43,6 +43,7 @@ METALLICITIES = {
 }
 COOLEST = mk_number("K5")  # later types have too little ultraviolet to differ, so they all stand for this one
 COMPOSITE_WEIGHT = 8  # each counts as this many models
+COMPOSITE_FEH = -0.1  # about the mean of nearby stars; the solar models are tied to it
 SOFTENING = 0.01  # of the mean flux; below it the composites are noise
 TIE_TYPES, TIE_CLASSES = (
     3.0,
@@ -91,7 +92,7 @@ def ultraviolet(folder: Path, taxonomy: Taxonomy) -> Dataset:
             "class": texts,
             "luminosity": texts,
             "teff": np.array([f"{calibrations.typical_teff(*each):.0f}" for each in types]),
-            "feh": np.full(len(texts), "0"),
+            "feh": np.full(len(texts), str(COMPOSITE_FEH)),
         },
         observed.train.group,
     )
@@ -165,7 +166,7 @@ def _tied(models: Models, composites: np.ndarray, types: np.ndarray, wavelength:
         "class": np.array([mk_name(subtype) for subtype in subtypes]),
         "luminosity": np.array([ROMAN[round(luminosity) - 1] for luminosity in own[:, 1]]),
         "teff": models.teff.astype(str),
-        "feh": models.feh.astype(str),
+        "feh": (models.feh + COMPOSITE_FEH).astype(str),
     }
     names = [f"model {row + 1}" for row in range(len(level))]
     return Labelled(_to_spectra(wavelength, level, names), labels, np.arange(len(level)))

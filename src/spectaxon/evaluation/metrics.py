@@ -59,7 +59,9 @@ def with_intervals(table: Table, resampled: dict[str, np.ndarray]) -> Scores:
         scores[key] = _plain(values[0])
         defined = values[1:][np.isfinite(values[1:])]
         if scores[key] is not None and len(defined):
-            intervals[key] = np.quantile(defined, INTERVAL).tolist()
+            low, high = np.quantile(defined, INTERVAL).tolist()
+            # Resampling only ever adds to a calibration error, so a small one may lie below all of them.
+            intervals[key] = [min(low, scores[key]), max(high, scores[key])]
     return scores | {"intervals": intervals}
 
 

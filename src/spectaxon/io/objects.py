@@ -90,13 +90,18 @@ def albedos(columns: Columns) -> np.ndarray:
     values = columns.numbers(name)
     if name is None:
         return values
-    values = np.where(values > 0, values, np.nan)
     heading = f"{columns.heading(name)} {columns.units.get(name, '')}".lower()
-    says_per_cent = any(word in heading for word in ("%", "pct", "cent"))
+    return as_fractions(values, any(word in heading for word in ("%", "pct", "cent")))
+
+
+def as_fractions(albedo: np.ndarray, says_per_cent: bool = False) -> np.ndarray:
+    """A column of albedos, with NaN for its placeholders."""
+    albedo = np.where(albedo > 0, albedo, np.nan)
+    known = albedo[np.isfinite(albedo)]
     # The brightest bodies' albedos pass 1, but not 1.5, and the darkest are above 1%.
-    if np.nanmedian(values) > 1.5 or (says_per_cent and np.nanmax(values) > 1):
-        return values / 100
-    return values
+    if len(known) and (np.median(known) > 1.5 or (says_per_cent and known.max() > 1)):
+        return albedo / 100
+    return albedo
 
 
 def _first_words(columns: Columns) -> list[str]:
@@ -189,8 +194,6 @@ def _spectra_in(axis: np.ndarray, *, is_named: bool) -> list[tuple[int, str]]:
             spectra.append((int(rows[start]), ""))
             low, high = least, greatest
             continue
-        if overlap > 0:
-            spectra[-1] = (spectra[-1][0], "overlapping parts were joined as they are")
         low, high = min(low, least), max(high, greatest)
     return spectra
 

@@ -53,6 +53,9 @@ class Batch:
     good: Tensor
     error: Tensor | None = None
     declined: dict[str, Tensor] = field(default_factory=dict)
+    about: dict[str, Tensor] = field(
+        default_factory=dict
+    )  # numbers [objects] beside the spectrum; NaN if unknown
 
     def with_flux(self, flux: Tensor, good: Tensor | None = None) -> Batch:
         """A copy with another flux, and perhaps another mask. The errors stay as they are."""
@@ -87,7 +90,10 @@ class Batch:
     def __getitem__(self, rows: Tensor | slice) -> Batch:
         error = None if self.error is None else self.error[rows]
         declined = {reason: which[rows] for reason, which in self.declined.items()}
-        return replace(self, flux=self.flux[rows], good=self.good[rows], error=error, declined=declined)
+        about = {name: values[rows] for name, values in self.about.items()}
+        return replace(
+            self, flux=self.flux[rows], good=self.good[rows], error=error, declined=declined, about=about
+        )
 
     def float(self) -> Batch:
         """A copy in float32."""
@@ -107,6 +113,7 @@ class Batch:
             good=torch.cat([batch.good for batch in batches]),
             error=torch.cat(errors) if errors else None,
             declined=declined,
+            about={name: torch.cat([batch.about[name] for batch in batches]) for name in batches[0].about},
         )
 
 

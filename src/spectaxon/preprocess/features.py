@@ -1,14 +1,19 @@
 """What the robust recipes' networks see."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from spectaxon.instruments.registry import identify
 from spectaxon.preprocess.batch import Batch, reciprocal
 from spectaxon.preprocess.filters import low_pass
+from spectaxon.spectrum import Spectra
 
 # Added before taking logarithms, so that very clean spectra look alike.
 ERROR_FLOOR = 0.003
 ROUGHNESS_FLOOR = 0.002
+LOG_ALBEDO, AT_HOME = "log_albedo", "at_home"
+ECHOES = 8
 
 
 class Features(nn.Module):
@@ -16,13 +21,35 @@ class Features(nn.Module):
 
     `softening` is the share of the mean flux above which asinh turns logarithmic. `band_pass` lists
     pairs of filter widths in pixels. The result's `good` marks the features that are known.
+
+    `detrend` adds the spectrum over its own slope, and `albedo` the albedo. `home` adds whether the spectrum
+    is from that instrument, whose calibration the labels were made with.
     """
 
-    def __init__(self, *, softening: float, band_pass: list[list[float]], noise_regions: int) -> None:
+    def __init__(
+        self,
+        *,
+        softening: float,
+        band_pass: list[list[float]],
+        noise_regions: int,
+        detrend: bool = False,
+        albedo: bool = False,
+        home: str = "",
+    ) -> None:
         super().__init__()
         self.softening = float(softening)
         self.noise_regions = int(noise_regions)
         self.band_pass = [(float(fine), float(coarse)) for fine, coarse in band_pass]
+        self.detrend, self.albedo, self.home = detrend, albedo, home
+
+    def about(self, spectra: Spectra) -> dict[str, np.ndarray]:
+        """The numbers that it takes from `spectra` beside their samples."""
+        about = {}
+        if self.albedo:
+            about[LOG_ALBEDO] = np.log10(np.where(spectra.albedo > 0, spectra.albedo, np.nan))
+        if self.home:
+            about[AT_HOME] = (identify(spectra) == self.home).astype(float)
+        return about
 
     def forward(self, batch: Batch) -> Batch:
         """From [objects, pixels] to [objects, features], in float32. Features have no wavelength."""
@@ -30,7 +57,15 @@ class Features(nn.Module):
         batch = batch.scaled(reciprocal(batch.mean(batch.flux.abs())))
         level = (batch.flux / self.softening).asinh()
         values = [level, *self._band_passed(level, batch.good)]
+        if self.detrend:
+            values.append(self._detrended(batch))
         known = [batch.good] * len(values)
+        for name, wanted in ((LOG_ALBEDO, self.albedo), (AT_HOME, self.home)):
+            if wanted:
+                number = batch.about.get(name, torch.full_like(level[:, 0], torch.nan))[:, None]
+                # One input among hundreds would be slow to be noticed.
+                values += [number.expand(-1, ECHOES), number.isfinite().float().expand(-1, ECHOES)]
+                known += [number.isfinite().expand(-1, ECHOES), torch.ones_like(values[-1], dtype=torch.bool)]
         for always_known in (batch.good.float(), self._roughness(level, batch.good)):
             values.append(always_known)
             known.append(torch.ones_like(always_known, dtype=torch.bool))
@@ -45,6 +80,12 @@ class Features(nn.Module):
         features = torch.where(good, torch.cat(values, 1), 0.0)
         wavelength = features.new_zeros(features.shape[1])
         return Batch(wavelength=wavelength, flux=features, good=good, declined=batch.declined)
+
+    def _detrended(self, batch: Batch) -> Tensor:
+        """The flux over the straight line through it, from which DeMeo et al. 2009 tell their classes."""
+        offset = batch.wavelength - batch.mean(batch.wavelength.expand_as(batch.flux))
+        gradient = batch.mean(offset * batch.flux) / batch.mean(offset**2).clamp(min=1)
+        return (batch.flux / (batch.mean(batch.flux) + gradient * offset).clamp(min=0.1)).clamp(-3, 3)
 
     def _band_passed(self, level: Tensor, good: Tensor) -> list[Tensor]:
         smoothed = {0.0: level}  # by width, since neighbouring bands share one

@@ -1,6 +1,7 @@
 """The steps by name, as configs and checkpoints give them."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 import torch
@@ -98,7 +99,7 @@ class Pipeline(FullPrecision):
         chunks = spectra.chunks(least_length=len(self.grid.wavelength))
         batch = Batch.concatenate([self.grid(Samples.of(chunk, self.device)) for chunk in chunks])
         batch = batch.with_flux(batch.flux, batch.good & batch.flux.isfinite())
-        return batch.scaled(reciprocal(batch.mean(batch.flux.abs())))
+        return self._described(batch.scaled(reciprocal(batch.mean(batch.flux.abs()))), spectra)
 
     def forward(self, batch: Batch) -> Batch:
         """A batch on the grid, after the steps, with the objects marked that they cannot take."""
@@ -110,7 +111,15 @@ class Pipeline(FullPrecision):
         reasons = {reason: coverage(done) < self.min_coverage, "no positive signal": empty}
         for key, which in done.declined.items():
             reasons[key] = which | reasons.get(key, False)
-        return Batch(done.wavelength, done.flux, done.good, done.error, reasons)
+        return replace(done, declined=reasons)
+
+    def _described(self, batch: Batch, spectra: Spectra) -> Batch:
+        if not isinstance(self.inputs, Features):
+            return batch
+        about = self.inputs.about(spectra)
+        return replace(
+            batch, about={name: torch.from_numpy(x).float().to(self.device) for name, x in about.items()}
+        )
 
 
 def coverage(batch: Batch) -> Tensor:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from spectaxon.reading.copies import name_key, same_object
 from spectaxon.reading.formats import read_file, stem
 from spectaxon.reading.labels import Entry
 from spectaxon.reading.merging import merge
-from spectaxon.reading.stream import progress
+from spectaxon.reading.progress import progress
 from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Taxonomy
 
@@ -79,6 +79,9 @@ def read_labelled(
         exposures = [_exposure(row, units, catalogues) for row in by_file.values()]
         unread = [exposure.spectra for exposure in exposures if exposure.spectra.problem[0]]
         merged = unread[0] if unread else merge(exposures)
+        albedos = [row.albedo for row in rows if row.albedo > 0]
+        if albedos:
+            merged = merged.with_(albedo=np.median(albedos))
         spectra.append(merged.with_(name=name) if name else merged)
         identities.append([name_key(name), *(exposure.target for exposure in exposures)])
 
@@ -123,14 +126,16 @@ def _exposure(entry: Entry, units: ReadOptions, catalogues: dict[Path, Spectra])
     try:
         if entry.file not in catalogues:
             exposures = read_file(entry.file, units)
-            exposure = min(exposures, key=lambda exposure: exposure.small_aperture)
-            if len(exposure.spectra) == 1:
-                return exposure
-            catalogues[entry.file] = exposure.spectra
+            large = [exposure for exposure in exposures if not exposure.small_aperture] or exposures
+            if len(large) == 1 and len(large[0].spectra) == 1:
+                return large[0]
+            if large[0].target and all(exposure.target == large[0].target for exposure in large):
+                return replace(large[0], spectra=merge(large), image=None)
+            catalogues[entry.file] = Spectra.concatenate([exposure.spectra for exposure in large])
         catalogue = catalogues[entry.file]
         found = np.flatnonzero(catalogue.name == entry.name)
         if not found.size:
             raise SpectaxonError(f"holds several objects: give one's name, such as '{catalogue.name[0]}'")
-        return Exposure(catalogue[found[:1]])
+        return Exposure(merge([Exposure(one) for one in catalogue[found]]))
     except SpectaxonError as error:
         return Exposure(Spectra.unreadable(stem(entry.file), str(entry.file), str(error)))

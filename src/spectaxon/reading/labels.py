@@ -1,7 +1,8 @@
-"""A labels file: `file` and a column per target, and optionally `name` and `split`."""
+"""A labels file: `file` and a column per target, and optionally `name`, `split` and `albedo`."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,11 @@ from spectaxon.errors import SpectaxonError
 from spectaxon.io.cells import SEPARATORS, is_missing, is_number, split, to_lines, to_numbers
 from spectaxon.io.columns import plain
 from spectaxon.io.contents import read_bytes, to_text
+from spectaxon.io.objects import as_fractions
 from spectaxon.taxonomy import GAPS, Taxonomy
 
 HEADER_LINES = 100
+ALBEDO_HEADINGS = ("albedo", "geometric_albedo", "pv", "p_v", "albedo_pct")
 PLACEHOLDERS = (-9.99, -9.999, -99.0, -99.9, -99.99, -999.0, -999.9, -9999.0, -99999.0)
 SPLITS = {
     "": "",
@@ -34,6 +37,7 @@ class Entry:
     name: str
     labels: dict[str, str]  # by target; empty in a gap
     split: str
+    albedo: float = math.nan
 
 
 def read_entries(path: Path, targets: Mapping[str, Taxonomy | None], *, strict: bool = True) -> list[Entry]:
@@ -66,13 +70,13 @@ def read_entries(path: Path, targets: Mapping[str, Taxonomy | None], *, strict: 
             if target in names:
                 cells = [row.get(target, "") for row in rows.values()]
                 columns[target] = _labels(cells, list(rows), taxonomy, strict)
-        entries = []
+        albedos, entries = _albedos(rows), []
         for i, (number, row) in enumerate(rows.items()):
             labels = {target: column[i] for target, column in columns.items()}
-            entries.append(_entry(row, number, labels, path.parent))
+            entries.append(replace(_entry(row, number, labels, path.parent), albedo=albedos[i]))
     except SpectaxonError as error:
         raise SpectaxonError(f"{path}, {error}") from None
-    if not any(any(column) for column in columns.values()):
+    if columns and not any(any(column) for column in columns.values()):
         raise SpectaxonError(f"the labels file {path} has no labels: fill in '{next(iter(columns))}'")
     return entries
 
@@ -89,14 +93,17 @@ def _header(path: Path, lines: list[str], targets: list[str]) -> tuple[int, str,
     for top, line in enumerate(lines[:HEADER_LINES]):
         for separator in SEPARATORS:
             names = [plain(cell) for cell in next(split([line], separator))]
-            if "file" in names and len(names) > 1:
+            if "file" in names and (len(names) > 1 or not targets):
                 candidates.append((top, separator, names))
     if not candidates:
         raise SpectaxonError(
-            f"the labels file {path} needs a header with the columns 'file' and '{targets[0]}'"
+            f"the labels file {path} needs a header with the columns 'file' and "
+            f"'{next(iter(targets), 'name')}'"
         )
     # A title may hold the word "file" too.
-    top, separator, names = max(candidates, key=lambda header: len(set(header[2]) & set(targets)))
+    top, separator, names = max(
+        candidates, key=lambda header: len(set(header[2]) & {"name", "albedo", *targets})
+    )
     for name in ("file", "name", "split", *targets):
         if names.count(name) > 1:
             raise SpectaxonError(f"the labels file {path} has two '{name}' columns: remove one")
@@ -121,6 +128,13 @@ def _labels(cells: list[str], lines: list[int], taxonomy: Taxonomy | None, stric
             except SpectaxonError as error:
                 raise SpectaxonError(f"line {line}: {error}") from None
     return labels
+
+
+def _albedos(rows: dict[int, dict[str, str]]) -> np.ndarray:
+    """Each row's, as a fraction; NaN where it has none."""
+    first = next(iter(rows.values()))
+    heading = next((name for name in ALBEDO_HEADINGS if name in first), "albedo")
+    return as_fractions(to_numbers([row.get(heading, "") for row in rows.values()], list(rows)))
 
 
 def _entry(row: dict[str, str], line: int, labels: dict[str, str], folder: Path) -> Entry:

@@ -7,7 +7,8 @@ import numpy as np
 
 from spectaxon.instruments.exposure import Exposure
 from spectaxon.instruments.registry import INSTRUMENTS
-from spectaxon.spectrum import Spectra
+from spectaxon.reading.repeats import checked_join
+from spectaxon.spectrum import SUNLIGHT_FROM, Spectra
 
 FILES_LISTED = 4
 EDGE = 0.1  # Å; a sample this near to the end of a grid is within it
@@ -23,7 +24,11 @@ def merge(exposures: list[Exposure]) -> Spectra:
     usable = [exposure for exposure in distinct if exposure.spectra.good.sum() > 1]
     chosen = _without_superseded(usable) if usable else distinct[:1]
     merged = chosen[0].spectra if len(chosen) == 1 else _weighted_mean(chosen)
-    return merged.with_(file=_list_files(exposures), note=_list_notes(chosen))
+    merged = merged.with_(file=_list_files(exposures), note=_list_notes(chosen))
+    may_reflect = merged.kind[0] != "flux" and merged.good.any() and merged.wavelength[0] > SUNLIGHT_FROM
+    return (
+        checked_join(merged, [each.spectra for each in chosen]) if may_reflect and len(chosen) > 1 else merged
+    )
 
 
 def _without_copies(exposures: list[Exposure]) -> list[Exposure]:

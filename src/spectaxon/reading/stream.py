@@ -5,9 +5,7 @@ import pickle
 from collections.abc import Hashable, Iterator
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import NamedTuple, TypeVar
-
-from tqdm import tqdm
+from typing import NamedTuple
 
 from spectaxon.errors import SpectaxonError, checks_keywords
 from spectaxon.instruments.exposure import Exposure
@@ -16,14 +14,14 @@ from spectaxon.io.contents import NotASpectrum
 from spectaxon.reading import merging
 from spectaxon.reading.folders import Paths, find_files
 from spectaxon.reading.formats import read_file, stem
+from spectaxon.reading.lists import lists_among, read_list
+from spectaxon.reading.progress import progress
 from spectaxon.spectrum import Spectra
 
 log = logging.getLogger(__name__)
 
 FILES_FOR_WORKERS = 1000  # fewer are read sooner than worker processes start
 SAMPLES_PER_BATCH = 2**19
-
-Item = TypeVar("Item")
 
 
 class _Pickled(NamedTuple):
@@ -64,6 +62,11 @@ def stream(files: dict[Path, bool], stated: ReadOptions, *, merge: bool = True) 
 
     Exposures wait on disk until all of their object's have been seen.
     """
+    lists, files = lists_among(files)
+    for entries in lists:
+        yield from read_list(entries, stated, merge)
+    if lists and not files:
+        return
     with SpooledTemporaryFile(max_size=2**26) as spool:
         objects: dict[Hashable, list[int]] = {}
         for in_file in progress(_read_all(files, stated), len(files), "Reading", "file"):
@@ -89,11 +92,6 @@ def stream(files: dict[Path, bool], stated: ReadOptions, *, merge: bool = True) 
                 batch, samples = [], 0
         if batch:
             yield Spectra.concatenate(batch)
-
-
-def progress(items: Iterator[Item], total: int, title: str, unit: str) -> Iterator[Item]:
-    """`items`, with a bar that counts to `total`: on a terminal, and for long work only."""
-    return iter(tqdm(items, desc=title, total=total, unit=unit, delay=1, leave=False, disable=None))
 
 
 def _grouping_key(exposure: _Pickled, offset: int, merge: bool) -> Hashable:

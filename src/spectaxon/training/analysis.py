@@ -30,7 +30,7 @@ def analyse(
     report.say(
         *dataset.notes, summary(metrics, classifier.heads), "Intervals hold 95% of bootstrap resamples."
     )
-    report.say(dataset.credits)
+    report.say(f"{dataset.credits} {dataset.terms}".strip())
     has_mk_types = "class" in scored.labels and config.taxonomy.notation == "mk"
     if fitted.history:
         error_curves(report, fitted.history, "figure2_error" if has_mk_types else "error")
@@ -42,7 +42,7 @@ def analyse(
             continue
         if name == "class" and isinstance(head, Ordered) and has_mk_types:
             extra |= _stellar(report, config, dataset, classifier, head, table, metrics)
-        elif name == "class" and isinstance(head, Categorical) and config.taxonomy.means:
+        elif name == "class" and isinstance(head, Categorical) and config.taxonomy.complexes:
             extra |= asteroids.analyse(report, classifier, head, scored[rows], table[rows])
         else:
             report_target(report, head, table[rows], texts[rows])

@@ -40,9 +40,11 @@ def build(config: Config, dataset: Dataset, device: torch.device) -> tuple[Class
     examples, loader = data.training_examples(), data.train_dataloader()
     card = Card(
         domain=_domain(config, dataset.train.spectra, examples, preprocess, label_ranges),
-        default=config.default_model,
+        chosen=config.chosen,
+        weighs_errors=True,
         simulated=dataset.simulated,
         credits=dataset.credits,
+        terms=dataset.terms,
         augment=config.augment.model_dump() if config.augment else None,
     )
 
@@ -140,6 +142,7 @@ def _domain(
         range=list(preprocess.range),
         instrument=instruments[counts.argmax()],
         taxonomy=taxonomy.name if taxonomy else "",
+        keyword=taxonomy.keyword if taxonomy else "",
         label_ranges=ranges,
         rough=bool(is_noise_dominated(examples.batch).float().mean() > ROUGH_SHARE),
     )

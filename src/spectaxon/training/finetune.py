@@ -81,6 +81,7 @@ def inherit_knowledge(classifier: Classifier, source: Classifier) -> None:
     """What the source knew stays known: its classes' mean spectra, its label ranges and its credits."""
     card = classifier.card
     card.credits = f"{card.credits} Fine-tuned from a model with these credits: {source.card.credits}"
+    card.terms = f"{card.terms} {source.card.terms}".strip()
     card.simulated |= source.card.simulated
     card.domain.kind = card.domain.kind or source.card.domain.kind
     for name, (lowest, highest) in source.card.domain.label_ranges.items():

@@ -81,5 +81,5 @@ def calibrate(config: Config, classifier: Classifier, members: Members, labelled
 @torch.no_grad()
 def members_of(classifier: Classifier, spectra: Spectra) -> Members:
     """Each member's estimates, on the CPU."""
-    parts = [classifier.estimates(classifier.prepare(chunk)) for chunk in classifier.chunks(spectra)]
+    parts = [classifier.predict(chunk).estimates for chunk in classifier.chunks(spectra)]
     return {name: torch.cat([part[name].members.cpu() for part in parts], 1) for name in classifier.heads}

@@ -16,6 +16,7 @@ from pydantic import (
     field_validator,
 )
 
+from spectaxon.classifier.card import Choice
 from spectaxon.errors import SpectaxonError
 from spectaxon.io.cells import is_number
 from spectaxon.io.columns import plain
@@ -137,6 +138,7 @@ class AugmentConfig(Section):
     copies: Annotated[int, Field(ge=1, le=1000)]
     least_per_class: Count
     deredden: bool = True
+    no_class: Options = {}
     steps: dict[str, Options | None]
 
 
@@ -145,12 +147,15 @@ class TaxonomyConfig(Section):
 
     name: str
     classes: Annotated[list[str], Field(min_length=2)] | None
+    keyword: str = ""
     notation: Notation = "plain"
     ordered: bool = False
     values: list[float] = []
     aliases: dict[str, str] = {}
     complexes: dict[str, list[str]] = {}
     albedo_splits: dict[str, dict[str, float]] = {}
+    fallbacks: dict[Literal["albedo", "hydration"], dict[str, str]] = {}
+    reddened: dict[str, float] = {}
     always_shown: list[str] = []
     means: Options | None = None
 
@@ -207,7 +212,7 @@ class Config(Section):
     data: DataConfig
     augment: AugmentConfig | None
     compare: dict[str, Options]
-    default_model: bool = False
+    chosen: Choice = "by_name"
 
 
 def check(values: Options) -> Config:

@@ -15,7 +15,19 @@ from spectaxon.taxonomy import Taxonomy
 from spectaxon.training.settings import Config, HeadConfig, NetworkConfig, TaxonomyConfig
 
 MOST_CLASSES = 1000
-RESERVED = (*OWN_COLUMNS, NO_CLASS, "split", "probability", "subtype", "delta", "c", "p", "ranking")
+RESERVED = (
+    *OWN_COLUMNS,
+    NO_CLASS,
+    "split",
+    "probability",
+    "subtype",
+    "delta",
+    "c",
+    "p",
+    "ranking",
+    "complex",
+    "slope",
+)
 
 
 def stated_taxonomies(config: Config) -> dict[str, Taxonomy | None]:
@@ -46,6 +58,8 @@ def make_head(config: Config, name: str, texts: np.ndarray) -> Head:
 
     if not taxonomy.classes:
         taxonomy = taxonomy.model_copy(update={"classes": _classes_in(texts, name, taxonomy.ordered)})
+    if not isinstance(config.model, NetworkConfig):  # the papers' method answers with its nearest template
+        taxonomy = taxonomy.model_copy(update={"fallbacks": {}, "reddened": {}})
     built = taxonomy.build()
     own_class = head_class(kind or ("ordered" if built.ordered else "categorical"))
     assert issubclass(own_class, Categorical)

@@ -7,8 +7,9 @@ import torch
 
 from spectaxon.data.augment import distortions
 from spectaxon.data.augment.impostors import how_many, impostors
-from spectaxon.data.augment.mixing import blend, fill_rare_classes
+from spectaxon.data.augment.mixing import blend, fill_rare_classes, mixup
 from spectaxon.data.augment.random import BatchRandom
+from spectaxon.data.dataset import AS_OBSERVED
 from spectaxon.data.examples import Examples
 from spectaxon.models.heads.head import Head
 from spectaxon.models.heads.no_class import NO_CLASS, NoClass
@@ -22,11 +23,15 @@ EBV_UNIT = 0.2  # magnitudes per unit of the network's output
 
 STEPS: dict[str, Callable[..., Examples]] = {
     "blend": blend,
+    "mixup": mixup,
     "impostors": impostors,
     "contrast": distortions.contrast,
     "redden": distortions.add_dust,
     "per_frequency": distortions.per_frequency,
     "tilt": distortions.tilt,
+    "other_telescope": distortions.other_telescope,
+    "albedo": distortions.albedo,
+    "stronger": distortions.stronger,
     "step": distortions.step,
     "shift": distortions.shift,
     "blur": distortions.blur,
@@ -34,6 +39,8 @@ STEPS: dict[str, Callable[..., Examples]] = {
     "noise": distortions.noise,
     "fainter": distortions.fainter,
     "cut": distortions.cut,
+    "hide": distortions.hide,
+    "winds": distortions.winds,
     "gaps": distortions.gaps,
 }
 
@@ -43,6 +50,7 @@ class Augmentation:
 
     `published` are the classes' mean spectra on the grid, by which each is filled up to `least_per_class`.
     Before reddening is added, the spectra lose their own by Eq. 1; without `deredden` they have none.
+    `no_class` are settings of the head that tells impostors.
     """
 
     def __init__(
@@ -52,17 +60,18 @@ class Augmentation:
         copies: int,
         least_per_class: int,
         deredden: bool = True,
+        no_class: Options | None = None,
         steps: dict[str, Options | None],
     ) -> None:
         self.published, self.copies, self.least_per_class = published, copies, least_per_class
-        self.deredden = deredden
+        self.deredden, self.no_class = deredden, no_class or {}
         self.steps = {name: options for name, options in steps.items() if options is not None}
 
     def heads(self, labelled: dict[str, Head]) -> list[Head]:
         """For the targets that the steps make up, beside those that are `labelled`."""
         heads: list[Head] = []
         if "impostors" in self.steps:
-            heads.append(NoClass())
+            heads.append(create({NO_CLASS: NoClass}, NO_CLASS, self.no_class, "augment"))
         taxonomies = [head.classes_in() for head in labelled.values()]
         has_mk_types = any(taxonomy and taxonomy.notation == "mk" for taxonomy in taxonomies)
         if "redden" in self.steps and has_mk_types and distortions.EBV not in labelled:
@@ -102,6 +111,8 @@ class Augmentation:
         if real_impostors and NO_CLASS in examples.targets:
             batch = real_impostors[real_impostors.good.any(1)].float()
             ones = torch.ones_like(batch.flux[:, 0])
+            about = examples.batch.about | {AS_OBSERVED: torch.zeros_like(examples.batch.flux[:, 0])}
+            examples = replace(examples, batch=replace(examples.batch, about=about))
             blanks = examples[torch.zeros_like(ones, dtype=torch.long)].without_labels(ones > 0)
             examples = examples.join(replace(blanks, batch=batch).with_target(NO_CLASS, ones))
         return examples

@@ -70,6 +70,13 @@ def emission(batch: Batch, random: BatchRandom) -> Tensor:
     return continuum + batch.mean(continuum) * _random_lines(batch.wavelength, random, (0.4, 4), heights)
 
 
+def quasar(batch: Batch, random: BatchRandom) -> Tensor:
+    """A few broad lines on a power law."""
+    heights = random.log_uniform(0.3, 4, 4) * (random.uniform(columns=4) < 0.6)
+    power_law = (batch.wavelength / batch.wavelength[0]) ** random.uniform(-2.5, 0)
+    return power_law * (1 + _random_lines(batch.wavelength, random, (1, 6), heights))
+
+
 def nebula(batch: Batch, random: BatchRandom) -> Tensor:
     """A nebula whose lines are weak or masked: scattered light of hot stars, and the Balmer continuum."""
     axis = batch.wavelength
@@ -120,6 +127,12 @@ def starlight(batch: Batch, random: BatchRandom) -> Tensor:
     return shape * (random.curve(axis, [0.08, 0.04, 0.02, 0.01]) - lines).exp()
 
 
+def normalised_starlight(batch: Batch, random: BatchRandom) -> Tensor:
+    """A star's optical spectrum over its continuum. Few of its lines are left in a coarse model's pixels."""
+    flux = starlight(batch, random)
+    return flux / low_pass(flux, torch.ones_like(batch.good), 5.0)
+
+
 KINDS: dict[str, Callable[[Batch, BatchRandom], Tensor]] = {
     kind.__name__: kind
     for kind in (
@@ -127,12 +140,14 @@ KINDS: dict[str, Callable[[Batch, BatchRandom], Tensor]] = {
         white_dwarf,
         normalised,
         emission,
+        quasar,
         nebula,
         redshifted,
         population,
         static,
         wavy,
         starlight,
+        normalised_starlight,
     )
 }
 

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import torch
+from torch import Tensor
 
 from spectaxon.data.augment.random import BatchRandom
 from spectaxon.data.examples import Examples
 from spectaxon.models.heads.ordered import Ordered
 from spectaxon.preprocess.batch import Batch
 
+COMPARED_PIXELS = 20
 SOFTENING = 0.02  # of the mean flux; above it, blends are geometric
 
 
@@ -34,10 +36,29 @@ def blend(
     has_class = shares.sum(1, keepdim=True) > 0
     weight = random.uniform(-beyond, 0.5) * (random.chance(chance) & has_class & has_class[partner])
     mixed = level.lerp(torch.where(batch.good[partner], level[partner], level), weight)
+    return _mixed(examples, SOFTENING * mixed.sinh(), partner, weight)
+
+
+def mixup(examples: Examples, random: BatchRandom, *, chance: float, candidates: int) -> Examples:
+    """Mixes a spectrum and its labels with the most similar of a few `candidates`, where both have data."""
+    batch, others = examples.batch, random.index(len(examples), candidates)
+    thinned = slice(None, None, batch.flux.shape[1] // COMPARED_PIXELS + 1)
+    flux, good = batch.flux[:, thinned], batch.good[:, thinned]
+    distance = ((flux[others] - flux[:, None]) * good[:, None]).square().sum(2)
+    partner = others.gather(1, distance.masked_fill(distance == 0, torch.inf).argmin(1, keepdim=True))[:, 0]
+
+    has_label = examples.targets[examples.main_head.name].reshape(len(examples), -1).sum(1, keepdim=True) > 0
+    covers = (batch.good[partner] | ~batch.good).all(1, keepdim=True)
+    weight = random.uniform(0, 0.5) * (random.chance(chance) & covers & has_label & has_label[partner])
+    scale = batch.mean(batch.flux) / batch.mean(batch.flux[partner]).clamp(min=1e-6)
+    return _mixed(examples, batch.flux.lerp(scale * batch.flux[partner], weight), partner, weight)
+
+
+def _mixed(examples: Examples, flux: Tensor, partner: Tensor, weight: Tensor) -> Examples:
     targets = {}
     for name, target in examples.targets.items():
         targets[name] = examples.heads[name].mix(target, target[partner], weight)
-    return replace(examples.with_flux(SOFTENING * mixed.sinh()), targets=targets)
+    return replace(examples.with_flux(flux), targets=targets)
 
 
 def fill_rare_classes(examples: Examples, means: Batch, least: int) -> Examples:

@@ -44,8 +44,7 @@ class Categorical(Head):
         return self.taxonomy.read(texts).position
 
     def encode(self, texts: np.ndarray) -> Tensor:
-        accepts = torch.from_numpy(self.taxonomy.read(texts).accepts).float()
-        return accepts / accepts.sum(1, keepdim=True).clamp(min=1)
+        return torch.from_numpy(self.taxonomy.read(texts).shares).float()
 
     def mix(self, target: Tensor, other: Tensor, weight: Tensor) -> Tensor:
         return target.lerp(other, weight.clamp(min=0))
@@ -92,6 +91,18 @@ class Categorical(Head):
     def answer(self, members: Tensor) -> Tensor:
         return temper(members.mean(0), self.temperature)
 
+    def within_evidence(self, shares: Tensor, evidence: dict[str, Tensor]) -> Tensor:
+        """`shares` [..., objects, classes], with a class moved to its fallback without its evidence."""
+        for kind, fallbacks in self.taxonomy.fallbacks.items():
+            if kind in evidence:
+                classes = self.taxonomy.classes
+                moved_to = torch.tensor(
+                    [classes.index(fallbacks.get(name, name)) for name in classes], device=shares.device
+                )
+                moved = torch.zeros_like(shares).index_add(-1, moved_to, shares)
+                shares = torch.where(evidence[kind][:, None], shares, moved)
+        return shares
+
     def ranked(self, members: Tensor) -> tuple[Tensor, Tensor]:
         """The probabilities and the indices of the best few classes, both [objects, ranks]."""
         return self.answer(members).topk(min(len(RANKS), self.size))
@@ -104,6 +115,11 @@ class Categorical(Head):
         for rank, suffix in enumerate(RANKS[: self.size]):
             columns[self.name + suffix] = names[:, rank]
             columns[self.key("probability") + suffix] = shares[:, rank]
+        if self.taxonomy.complexes:
+            complexes, complex_of = np.unique(self.taxonomy.complex_of, return_inverse=True)
+            by_complex = to_array(self.answer(members)) @ np.eye(len(complexes), dtype="f4")[complex_of]
+            columns[self.key("complex")] = complexes[by_complex.argmax(1)]
+            columns[self.key("complex_probability")] = by_complex.max(1).clip(max=1)
         return columns
 
     def indices(self, rows: Rows) -> np.ndarray:
@@ -125,9 +141,12 @@ class Categorical(Head):
             for index in np.unique(labels.index)
         ]
         scores = self._shares_right(indices, texts, counts) | {"balanced": np.nanmean(recalls, 0)}
-        complexes = self.taxonomy.complex_of
-        same_complex = (labels.accepts & (complexes == complexes[indices[:, :1]])).any(1)
-        scores["complex"] = statistics.mean(same_complex & (indices[:, 0] >= 0), counts)
+        scores["complex"] = scores["top1"]
+        if self.taxonomy.complexes:
+            ours = np.asarray(rows[self.key("complex")])[:, None]
+            scores["complex"] = statistics.mean(
+                (labels.accepts & (self.taxonomy.complex_of == ours)).max(1), counts
+            )
         confidence = np.asarray(rows[self.key("probability")], float)
         scores["ece"] = statistics.calibration_error(confidence, right, counts)
         return scores

@@ -100,6 +100,10 @@ class Head:
         """Each member's estimate."""
         raise NotImplementedError
 
+    def pooled(self, draws: Tensor) -> Tensor:
+        """One estimate from those of several noisy `draws` of the same objects, along the first axis."""
+        return draws.mean(0)
+
     def answer(self, members: Tensor) -> Tensor:
         """The ensemble's calibrated probabilities [objects, classes], or its numbers [objects]."""
         raise NotImplementedError

@@ -17,6 +17,7 @@ class NoClass(Head):
     kind = NO_CLASS
 
     name: str = NO_CLASS
+    declines_from: float = 0.5  # of its probability; between a half and this, an object is only flagged
 
     @property
     def size(self) -> int:
@@ -34,4 +35,7 @@ class NoClass(Head):
         return members[..., 0].mean(0)
 
     def refusals(self, members: Tensor) -> dict[str, Tensor]:
-        return {FOREIGN: self.answer(members) > 0.5}
+        return {FOREIGN: self.answer(members) > self.declines_from}
+
+    def cautions(self, members: Tensor, label_range: list[float]) -> dict[str, Tensor]:
+        return {f"may be {FOREIGN}": self.answer(members) > 0.5}

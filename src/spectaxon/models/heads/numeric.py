@@ -100,6 +100,10 @@ class Numeric(Head):
         value = self.centre + self.unit * sums[..., :1]
         return torch.cat([value, self.unit * sums[..., 1:].clamp(*LOG_ERROR_RANGE).exp()], -1)
 
+    def pooled(self, draws: Tensor) -> Tensor:
+        values, errors = draws[..., :1], draws[..., 1:]
+        return torch.cat([values.mean(0), (errors.square().mean(0) + values.var(0)).sqrt()], -1)
+
     def answer(self, members: Tensor) -> Tensor:
         return members[..., 0].mean(0)
 

@@ -25,3 +25,6 @@ class PerFrequency(NoClass):
 
     def refusals(self, members: Tensor) -> dict[str, Tensor]:
         return {}
+
+    def cautions(self, members: Tensor, label_range: list[float]) -> dict[str, Tensor]:
+        return {}

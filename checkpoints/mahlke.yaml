@@ -1,0 +1,2 @@
+# The overrides that build checkpoints/mahlke.ckpt.
+[data=mahlke2022, recipe=mahlke, chosen=by_taxonomy]

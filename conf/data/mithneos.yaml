@@ -1,0 +1,4 @@
+defaults:
+  - override /taxonomy@_global_.taxonomy: demeo
+
+name: mithneos
