@@ -12,6 +12,7 @@ from spectaxon.data.augment.augmentation import STEPS, Augmentation
 from spectaxon.data.augment.impostors import KINDS
 from spectaxon.data.augment.mixing import fill_rare_classes
 from spectaxon.data.examples import Examples
+from spectaxon.models.heads.categorical import Categorical
 from spectaxon.models.heads.no_class import NoClass
 from spectaxon.models.heads.numeric import Numeric
 from spectaxon.models.heads.ordered import Ordered
@@ -24,8 +25,13 @@ from spectaxon.training.run import load_dataset
 AXIS = torch.arange(1250.0, 3250, 10)
 MK = Ordered(name="class", taxonomy=compose().taxonomy.build())
 HEADS = {"class": MK, "no_class": NoClass(), "ebv": Numeric(name="ebv")}
-RECIPES = [compose(f"recipe={name}").augment.steps for name in ("stars", "asteroids", "gaia_dr3")]
-OPTIONS = {name: options for steps in RECIPES for name, options in steps.items()} | RECIPES[0]
+RECIPES = [
+    compose(f"recipe={name}").augment.steps
+    for name in ("ultraviolet", "asteroids", "gaia_dr3", "infrared", "mahlke")
+]
+OPTIONS = {name: options for steps in RECIPES for name, options in steps.items() if options} | RECIPES[0]
+OPTIONS["hide"] = {"ranges": [[1800, 1900]], "chance": 0.5}
+OPTIONS["stronger"] = {"most": 2, "chance": 0.5}
 OPTIONS["fainter"] = OPTIONS["fainter"] | {"bias": [0] * len(AXIS)}
 
 
@@ -42,7 +48,7 @@ def apply(step, given, seed=0, **options):
     return Augmentation(None, copies=1, least_per_class=0, steps={step: options})(given, [seed])
 
 
-@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("step", [step for step in STEPS if step not in ("albedo", "other_telescope")])
 def test_a_step_follows_its_seed_leaves_its_input_and_never_unmasks(step):
     given = examples(torch.rand(60, len(AXIS)) + 0.5, ("B0", "B3", "A0"), 60)
     given = given.with_flux(given.batch.flux, given.batch.good & (AXIS > 1400))
@@ -137,6 +143,28 @@ def test_cuts_and_gaps_mask_what_they_state():
     assert (cut == ((AXIS >= 1500) & (AXIS <= 2000))).all()
     lost = (~apply("gaps", examples(), count=1, longest=0.3, chance=1.0).batch.good).float().mean(1)
     assert 0.2 < lost.max() <= 0.305
+
+
+def asteroids(taxonomy, label, **about):
+    head = Categorical(name="class", taxonomy=compose(f"taxonomy={taxonomy}").taxonomy.build())
+    batch = replace(examples().batch, about={key: torch.full((2000,), value) for key, value in about.items()})
+    return Examples(batch, {"class": head.encode(np.full(2000, label))}, {"class": head})
+
+
+def test_without_its_albedo_an_m_type_is_an_x_type():
+    done = apply("albedo", asteroids("mahlke", "M", log_albedo=-0.8), scatter=0.05, unknown=0.3)
+    albedo, classes = done.batch.about["log_albedo"], np.array(done.main_head.taxonomy.classes)
+    assert classes[done.targets["class"].argmax(1)].tolist() == np.where(albedo.isnan(), "X", "M").tolist()
+    assert (float(albedo.isnan().float().mean()), np.nanstd(albedo)) == pytest.approx((0.3, 0.05), rel=0.1)
+
+
+def test_another_telescopes_spectrum_is_tilted_and_less_sure_within_its_complex():
+    done = apply(
+        "other_telescope", asteroids("bus", "L", at_home=1.0), amplitudes=[0.02], doubt=0.4, chance=0.5
+    )
+    away, index = done.batch.about["at_home"] == 0, done.main_head.taxonomy.classes.index
+    assert (done.batch.flux[~away] == 1).all() and (done.batch.flux[away, 0] != 1).all()
+    assert done.targets["class"][away][0, [index("L"), index("Ld")]].tolist() == pytest.approx([0.8, 0.2])
 
 
 def test_a_rare_class_is_filled_from_the_most_similar_by_the_ratio_of_the_means():

@@ -42,8 +42,9 @@ def test_a_checkpoint_that_cannot_be_used_says_why(change, message):
 
 
 def test_the_shipped_models_are_small_and_carry_their_credits_and_scores():
-    assert shipped.names() == ["bus", "bus-rms", "demeo-rms", "gaia-dr3", "iue", "tholen-rms"]
-    assert sum(path.stat().st_size for path in bundled("checkpoints").glob("*.ckpt")) <= 10**7
+    assert shipped.names() == sorted(path.stem for path in bundled("checkpoints").glob("*.yaml"))
+    assert "non-commercial" in spectaxon.load("gaia-dr3-mahlke").card.terms
+    assert sum(path.stat().st_size for path in bundled("checkpoints").glob("*.ckpt")) <= 25 * 10**6
     for name in shipped.names():
         contents = torch.load(bundled("checkpoints") / f"{name}.ckpt", weights_only=True)
         card = contents["card"]

@@ -81,6 +81,8 @@ def test_the_other_objects_in_a_batch_do_not_matter(model, seed):
 @pytest.mark.parametrize("model", ["iue", "bus", "gaia-dr3"])
 def test_the_file_format_does_not_matter_and_the_model_follows_from_the_file(model):
     axis, flux = example(model, 0)
+    if model == "bus":  # with the infrared, it would be demeo's
+        axis, flux = axis[axis < 9300], flux[axis < 9300]
     for name in ("a.fits", "a.ecsv", "a.csv", "a.vot"):
         Table({"wavelength": axis, "flux": flux}).write(name, format="votable" if name == "a.vot" else None)
     np.savetxt("a.txt", np.c_[axis / 1e4, flux])

@@ -42,25 +42,25 @@ def copy_of_package():
 
 def test_a_new_head_and_a_new_default_model_need_no_edit(copy_of_package):
     Path("lib/spectaxon/models/heads/doubled.py").write_text(NEW_HEAD)
-    axis, rows = np.arange(30_000.0, 50_000, 500), ["file,slope"]
-    for number, slope in enumerate(np.linspace(-1, 1, 12)):
+    axis, rows = np.arange(30_000.0, 50_000, 500), ["file,tilt"]
+    for number, tilt in enumerate(np.linspace(-1, 1, 12)):
         np.savetxt(
             f"{number}.csv",
-            np.c_[axis, (axis / 40_000) ** slope],
+            np.c_[axis, (axis / 40_000) ** tilt],
             delimiter=",",
             header="wavelength (A),flux (flam)",
         )
-        rows.append(f"{number}.csv,{slope}")
+        rows.append(f"{number}.csv,{tilt}")
     Path("labels.csv").write_text("\n".join(rows))
     own = (
         "data=files",
         "data.train=labels.csv",
         "preprocess=plain",
-        "targets=[slope]",
-        "+heads.slope.kind=doubled",
+        "targets=[tilt]",
+        "+heads.tilt.kind=doubled",
     )
     copy_of_package(
-        "train", *own, "model.members=1", "model.decay_epochs=40", "default_model=true", "hydra.run.dir=run"
+        "train", *own, "model.members=1", "model.decay_epochs=40", "chosen=by_default", "hydra.run.dir=run"
     )
     shutil.copy("run/model.ckpt", "lib/spectaxon/checkpoints/thermal.ckpt")
     copy_of_package("classify", "9.csv", "-o", "out.ecsv")

@@ -15,13 +15,7 @@ import spectaxon
 FOLDER = Path(__file__).with_name("format1")
 ANSWERS = json.loads((FOLDER / "answers.json").read_text("utf-8"))
 RUNS = ["paper", "recipe", "refined"]
-SHIPPED = {
-    "bus": "asteroids",
-    "bus-rms": "asteroids",
-    "tholen-rms": "asteroids",
-    "demeo-rms": "asteroids",
-    "gaia-dr3": "gaia",
-}
+SHIPPED = ["bus-rms", "tholen-rms", "demeo-rms"]
 
 
 def classify(model, objects):
@@ -48,7 +42,7 @@ def test_a_copy_of_a_shipped_model_keeps_its_answers():
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_the_shipped_models_that_were_not_retrained_keep_their_answers(name):
-    assert_answers(classify(name, SHIPPED[name]), ANSWERS[name])
+    assert_answers(classify(name, "asteroids"), ANSWERS[name])
 
 
 @pytest.mark.parametrize("name", ["paper", "refined"])

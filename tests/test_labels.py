@@ -33,6 +33,13 @@ def test_compound_and_aliased_labels():
     assert DEMEO.classes[DEMEO.parse("Sqw")[1][0]] == "Sq"
 
 
+def test_labels_that_name_several_classes():
+    labels = DEMEO.read(["S,Sr", "X_comp", "Q=0.7,Sq=0.3"])
+    accepted = [[DEMEO.classes[i] for i in np.flatnonzero(row)] for row in labels.accepts]
+    assert accepted == [["S", "Sr"], ["X", "Xc", "Xe", "Xk"], ["Q"]]
+    assert [row[row > 0].tolist() for row in labels.shares] == [[0.5] * 2, [0.25] * 4, [0.7, 0.3]]
+
+
 def test_albedo_splits_x_only():
     classes = THOLEN.split_by_albedo(np.array(list("XXXXS")), np.array([0.04, 0.15, 0.5, np.nan, 0.5]))
     assert classes.tolist() == list("PMEXS")

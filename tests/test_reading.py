@@ -175,7 +175,8 @@ def test_a_folder_is_searched_and_its_companions_are_passed_over(tmp_path):
     for name, text in {"README": "words", ".hidden": "", "labels.csv": "file,class\na.csv,S\n"}.items():
         (tmp_path / name).write_text(text)
     assert_is_the_spectrum(spectaxon.read([tmp_path, tmp_path / "night 1, [é=]" / "a.csv"]))
-    assert "labels" in spectaxon.read("labels.csv").problem[0]
+    (tmp_path / "labels.csv").write_text('file,class\n"night 1, [é=]/a.csv",S\n', "utf-8")
+    assert_is_the_spectrum(spectaxon.read("labels.csv"))  # named, it is a list of spectra
 
 
 def test_worker_processes_read_the_same(monkeypatch, demo):

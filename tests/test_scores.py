@@ -34,6 +34,7 @@ def results(classes, **columns):
         {
             "file": blank,
             "class": classes,
+            "complex": classes,
             "class_2": blank,
             "class_3": blank,
             "probability": [0.9] * len(classes),
@@ -56,7 +57,7 @@ def test_scores_of_ordered_classes():
 
 
 def test_scores_of_unordered_classes():
-    scores = score(results(list("CCCFM")), labelled(list("CCSBP")), {"class": THOLEN})
+    scores = score(results(list("CCCFM"), complex=list("CCCCX")), labelled(list("CCSBP")), {"class": THOLEN})
     assert (scores["top1"], scores["balanced"], scores["complex"]) == (0.6, 0.5, 0.8)
 
 

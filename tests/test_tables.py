@@ -82,7 +82,7 @@ def test_shuffled_rows_and_overlapping_arms_are_one_spectrum():
     order = np.random.default_rng(0).permutation(13)
     np.testing.assert_allclose(read(rows(AXIS[order], ONE[order])).flux, ONE)
     arms = read(rows(AXIS[:8], ONE[:8]) + rows(AXIS[6:], ONE[6:]))
-    assert (arms.length.tolist(), arms.note[0]) == ([15], "overlapping parts were joined as they are")
+    assert (arms.length.tolist(), arms.note[0]) == ([15], "")
 
 
 @pytest.mark.parametrize(
