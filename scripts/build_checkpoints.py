@@ -2,7 +2,7 @@
 
     python scripts/build_checkpoints.py [NAME...]
 
-The runs stay in outputs/shipped/, where scripts/evidence.py finds their cross-validation folds.
+The runs stay in outputs/shipped/, where scripts/evidence finds their cross-validation folds.
 """
 
 import sys

@@ -1,0 +1,20 @@
+"""Draws the docs' figures, and prints the tables of docs/results.md that no single run writes.
+
+    python scripts/build_checkpoints.py && python scripts/evidence [GROUP...]
+
+Objects are classified by the cross-validation folds that the first script leaves in outputs/shipped/, so no
+model is shown one that it was trained on.
+"""
+
+import logging
+import sys
+
+from asteroids import asteroids
+from stars import stars
+
+GROUPS = {"stars": stars, "asteroids": asteroids}
+
+if __name__ == "__main__":
+    logging.disable(logging.INFO)
+    for name in sys.argv[1:] or GROUPS:
+        GROUPS[name]()
