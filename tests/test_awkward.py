@@ -40,7 +40,7 @@ def test_an_awkward_file(cli, data, name):
     rows = list(csv.DictReader(Path("out.csv").read_text().splitlines()))
     for row, expected in zip(rows, OUTCOMES[name], strict=True):
         if isinstance(expected, int):
-            assert float(row["subtype"]) == pytest.approx(expected, abs=2.5)
+            assert float(row["subtype"]) == pytest.approx(expected, abs=max(2, float(row["subtype_err"])))
         elif len(expected) == 1:
             assert row["class"].startswith(expected)
         else:

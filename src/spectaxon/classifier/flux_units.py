@@ -19,8 +19,9 @@ IN_DOUBT = "no flux unit, and F_λ or F_ν could both be meant: give --flux-unit
 
 def is_level_at_one(spectra: Spectra) -> np.ndarray:
     """A star over its continuum is as flat as a B star in F_ν. Only its level of 1 tells them apart."""
-    total = np.add.reduceat(np.append(np.where(spectra.good, spectra.flux, 0), 0), spectra.start)
-    return np.abs(total / spectra.count(spectra.good).clip(1) - 0.97) < 0.1
+    half = spectra.count(spectra.good) / 2
+    below, above = (spectra.count(spectra.good & side) for side in (spectra.flux < 0.9, spectra.flux > 1.1))
+    return (below < half) & (above < half)
 
 
 def settle_flux_units(spectra: Spectra, log_odds: np.ndarray) -> tuple[Spectra, dict[str, np.ndarray]]:
