@@ -14,6 +14,7 @@ from astropy.table import Table
 import spectaxon
 from spectaxon import SpectaxonError, Spectra
 from spectaxon.io import contents
+from spectaxon.io.contents import to_text
 from spectaxon.reading import stream
 from spectaxon.reading.sources import batches
 
@@ -225,3 +226,9 @@ def test_an_unknown_keyword_is_named_with_the_known_ones(call, known):
 def test_zeros_among_faint_fluxes_are_data():
     spectra = Spectra.from_arrays(np.arange(1200, 1207), [0.001, 0, 0.002, 1, 1, 0, 1])
     assert spectra.good.tolist() == [True, True, True, True, True, False, True]
+
+
+def test_a_short_text_in_utf8_is_not_taken_for_windows_text():
+    for text in ("name,g−r (mag),r−i (mag)\nc,0.48,0.12", "λ (µm);R\n0,5;1"):
+        assert to_text(text.encode()) == text
+    assert to_text("µm é\n1 2".encode("cp1252")) == "µm é\n1 2"

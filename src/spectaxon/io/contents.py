@@ -41,7 +41,8 @@ def read_bytes(path: Path) -> bytes:
 
 def to_text(data: bytes) -> str:
     """The text of bytes in UTF-8, UTF-16 or Windows-1252. Raises for any other bytes."""
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)  # it reads any bytes
     if text is None or "\0" in str(text)[:1000]:
         raise SpectaxonError("neither FITS nor text: unpack an archive, or save a workbook as CSV")
     return str(text)
