@@ -249,6 +249,21 @@ def gaia():
     )
 
 
+def colours():
+    rng, count = np.random.default_rng(0), 1_000_000
+    means = np.array([[0.48, 0.13, 0.03], [0.64, 0.21, -0.04], [0.68, 0.17, -0.3]])[
+        rng.integers(3, size=count)
+    ]
+    errors = rng.uniform(0.01, 0.08, (count, 3))
+    rows = np.c_[np.arange(1, count + 1), means + errors * rng.normal(size=errors.shape), errors]
+    header = "number,g-r,r-i,i-z,e_g-r,e_r-i,e_i-z"
+    np.savetxt("colours.csv", rows, "%d" + 6 * ",%.3f", header=header, comments="")
+    ours, memory = process(
+        *COMMAND, "classify", "colours.csv", "--filters", "sdss", "-o", "out.csv", repeats=1
+    )
+    row("`classify` on a million rows of colours, whole process", ours, target="20 s, 1.5 GB", memory=memory)
+
+
 def archive():
     """Copies of two real MXLO files, each pair renamed as an object of its own."""
     sources = [data_folder() / "formats" / "iue" / name for name in ("swp02283.mxlo", "lwp11854.mxlo")]
@@ -275,7 +290,7 @@ def archive():
 
 GROUPS = {
     group.__name__: group
-    for group in (updates, fits_and_sweep, minibatches, templates, one_file, api, gaia, archive)
+    for group in (updates, fits_and_sweep, minibatches, templates, one_file, api, colours, gaia, archive)
 }
 
 if __name__ == "__main__":

@@ -10,9 +10,10 @@ import logging
 import sys
 
 from asteroids import asteroids
+from colours import colours
 from stars import stars
 
-GROUPS = {"stars": stars, "asteroids": asteroids}
+GROUPS = {"stars": stars, "asteroids": asteroids, "colours": colours}
 
 if __name__ == "__main__":
     logging.disable(logging.INFO)

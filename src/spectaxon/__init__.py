@@ -9,18 +9,20 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from spectaxon.classifier.choice import classify
     from spectaxon.classifier.shipped import load
+    from spectaxon.colours.classify import classify_colours
     from spectaxon.errors import SpectaxonError
     from spectaxon.reading.stream import read
     from spectaxon.spectrum import Spectra
     from spectaxon.training.run import train
 
-__all__ = ["SpectaxonError", "Spectra", "classify", "load", "read", "train"]
+__all__ = ["SpectaxonError", "Spectra", "classify", "classify_colours", "load", "read", "train"]
 
 # Imported on first use, so that `spectaxon --help` does not wait for torch.
 _MODULES = {
     "SpectaxonError": "errors",
     "Spectra": "spectrum",
     "classify": "classifier.choice",
+    "classify_colours": "colours.classify",
     "load": "classifier.shipped",
     "read": "reading.stream",
     "train": "training.run",

@@ -32,7 +32,7 @@ groups:
   model       mlp, template, refined, robust, cnn, own, finetune
   recipe      stars, ultraviolet, asteroids, infrared, mahlke, bands, gaia_dr3
   taxonomy    mk, mk_full, bus, tholen, demeo, mahlke, mahlke_coarse, custom
-  bands       c1b, c1m, cropped_c1m, ecas, smass, demeo
+  bands       c1b, c1m, cropped_c1m, ecas, smass, demeo, sdss, lsst, panstarrs, bessell, 2mass
   callbacks   early_stopping
   logger      tensorboard, csv, none
   launcher    joblib, slurm, slurm_local"""
@@ -40,6 +40,7 @@ groups:
 CLASSIFY = """examples:
   spectaxon classify iue_downloads/ -o types.csv --plot plots
   spectaxon classify vesta.txt --model bus-rms --wavelength-unit um
+  spectaxon classify colours.csv --filters sdss
 
 The exit status is 1 if a file could not be read, and 0 if objects were only declined."""
 
@@ -79,7 +80,7 @@ def parser() -> ArgumentParser:
             formatter_class=RawDescriptionHelpFormatter,
         )
 
-    classify = command("classify", "classify files and folders of spectra", CLASSIFY)
+    classify = command("classify", "classify files and folders of spectra, or tables of colours", CLASSIFY)
     classify.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, or folders to search")
     classify.add_argument("--model", help=f"{MODELS} (default: by each file's contents)")
     classify.add_argument(
@@ -87,6 +88,17 @@ def parser() -> ArgumentParser:
     )
     classify.add_argument(
         "--plot", type=Path, metavar="DIR", help="draw each spectrum against its best classes"
+    )
+    classify.add_argument(
+        "--filters",
+        metavar="LIST",
+        help="for tables of colours: sdss, lsst, panstarrs, bessell, 2mass, ecas, or response curves' files",
+    )
+    classify.add_argument(
+        "--solar-colours",
+        "--solar-colors",
+        metavar="LIST",
+        help="in place of the published: g-r=0.44,r-i=0.11",
     )
     classify.add_argument("--no-merge", dest="merge", action="store_false", help="a row per IUE exposure")
 

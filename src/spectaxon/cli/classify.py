@@ -10,10 +10,12 @@ from spectaxon.classifier.choice import assign, candidates, columns_with_model
 from spectaxon.classifier.classifier import Classifier
 from spectaxon.classifier.results import to_table
 from spectaxon.cli.display import show
+from spectaxon.colours.classify import classify_colours
 from spectaxon.errors import SpectaxonError
 from spectaxon.io.columns import ReadOptions
 from spectaxon.io.writing import check_output, write_table
 from spectaxon.models.heads.head import ResultColumns
+from spectaxon.photometry.tables import are_colour_tables
 from spectaxon.reading.folders import find_files
 from spectaxon.reading.progress import progress
 from spectaxon.reading.stream import stream
@@ -31,6 +33,8 @@ def classify(
     backbone: str | None,
     output: Path | None,
     plot: Path | None,
+    filters: str | None,
+    solar_colours: str | None,
     merge: bool,
     all_classes: bool,
     wavelength_unit: str,
@@ -40,6 +44,20 @@ def classify(
 ) -> int:
     """Prints, and perhaps writes and plots, the result table of `paths`. Returns the exit status."""
     shipped.check_device(device)
+    if filters or are_colour_tables(paths):
+        for_spectra = {
+            "model": model,
+            "backbone": backbone,
+            "plot": plot,
+            "no-merge": not merge,
+            "columns": columns,
+        }
+        for_spectra |= {"wavelength-unit": wavelength_unit, "flux-unit": flux_unit}
+        for option in filter(for_spectra.get, for_spectra):
+            raise SpectaxonError(f"--{option} is for spectra, and these are colours: leave it out")
+        return _classify_colours(paths, filters, solar_colours, taxonomy, output, all_classes, device)
+    if solar_colours:
+        raise SpectaxonError("--solar-colours is for tables of colours: give --filters")
     if taxonomy and model:
         raise SpectaxonError("--model has its own taxonomy: leave out either it or --taxonomy")
     offered = {} if model else candidates(taxonomy)
@@ -69,6 +87,31 @@ def classify(
     if plot and rows > MAX_PLOTS:
         log.warning("Only the first %d objects were plotted.", MAX_PLOTS)
     return int(failures > 0)
+
+
+def _classify_colours(
+    paths: list[Path],
+    filters: str | None,
+    solar_colours: str | None,
+    taxonomy: str | None,
+    output: Path | None,
+    all_classes: bool,
+    device: str,
+) -> int:
+    try:
+        pairs = (item.split("=") for item in solar_colours.split(",")) if solar_colours else ()
+        sun = {colour: float(value) for colour, value in pairs}
+    except ValueError:
+        raise SpectaxonError("write --solar-colours as g-r=0.44,r-i=0.11") from None
+    if output:
+        check_output(output, dict.fromkeys(paths, True))
+    table = classify_colours(
+        paths, filters, solar_colours=sun, taxonomy=taxonomy, all_classes=all_classes, device=device
+    )
+    if output:
+        write_table(table, output)
+    show(table, output)
+    return 0
 
 
 def _plot(classifier: Classifier, spectra: Spectra, folder: Path, first_row: int) -> None:

@@ -10,6 +10,7 @@ from spectaxon.evaluation.report import Report
 from spectaxon.io.writing import write_table
 from spectaxon.models.heads.categorical import Categorical
 from spectaxon.models.template import TemplateClassifier
+from spectaxon.preprocess.curves import Curves
 from spectaxon.preprocess.passbands import Passbands
 from spectaxon.reading.labelled import Labelled
 
@@ -67,9 +68,9 @@ def _noise(report: Report, systems: dict[str, Classifier], scored: Labelled, see
 
 def _accuracies(classifier: Classifier, scored: Labelled, photon_limited: bool, seed: int) -> list[float]:
     grid, model = classifier.preprocess.grid, classifier.model
-    assert isinstance(grid, Passbands) and isinstance(model, TemplateClassifier)
+    assert isinstance(grid, Passbands | Curves) and isinstance(model, TemplateClassifier)
     clean = classifier.preprocess.on_grid(scored.spectra)
-    per_band = (REFERENCE_WIDTH / grid.edges.diff()[:, 0]).sqrt() if photon_limited else 1.0
+    per_band = (REFERENCE_WIDTH / grid.widths).sqrt() if photon_limited else 1.0
     draws = torch.randn(NOISE_DRAWS, *clean.flux.shape, generator=torch.Generator().manual_seed(seed))
 
     head, accuracies = _head(classifier), []

@@ -37,6 +37,11 @@ class Passbands(Grid):
         super().__init__(edges.mean(1))
         self.register_buffer("edges", edges.float(), persistent=False)
 
+    @property
+    def widths(self) -> Tensor:
+        """Of each band, in Å."""
+        return self.edges.diff()[:, 0]
+
     def forward(self, samples: Samples) -> Batch:
         """From [objects, samples] to [objects, bands], with the bands masked that the data do not reach."""
         flux, good = self._medians(samples)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from spectaxon.errors import SpectaxonError, one_line
 from spectaxon.preprocess.batch import Batch, Samples, reciprocal
+from spectaxon.preprocess.curves import Curves
 from spectaxon.preprocess.features import Features
 from spectaxon.preprocess.grids import Channels, Grid, Resample
 from spectaxon.preprocess.norms import Anchor, Magnitudes, Normalise, Window
@@ -19,7 +20,12 @@ from spectaxon.spectrum import Spectra
 T = TypeVar("T")
 Options = dict[str, Any]  # primitive values, as YAML and checkpoints hold them
 
-GRIDS: dict[str, Callable[..., Grid]] = {"resample": Resample, "passbands": Passbands, "channels": Channels}
+GRIDS: dict[str, Callable[..., Grid]] = {
+    "resample": Resample,
+    "passbands": Passbands,
+    "curves": Curves,
+    "channels": Channels,
+}
 STEPS: dict[str, Callable[..., nn.Module]] = {
     "deredden": Deredden,
     "window": Window,

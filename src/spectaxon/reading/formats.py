@@ -15,6 +15,7 @@ from spectaxon.io.layouts import to_spectra
 from spectaxon.io.roles import renamed
 from spectaxon.io.tables import described_format, read_described, read_ecsv, read_votable
 from spectaxon.io.text import read_text
+from spectaxon.photometry.tables import holds_colours
 from spectaxon.reading.extensions import join_orders, read_extensions
 
 
@@ -89,4 +90,6 @@ def _from_table(columns: Columns, name: str, stated: ReadOptions) -> list[Exposu
     for instrument in INSTRUMENTS.values():
         if instrument.recognises_table(columns):
             return instrument.read_table(columns, name, stated)
+    if columns.first("wavelength") is None and holds_colours(list(columns.headings.values())):
+        raise NotASpectrum("a table of colours, not a spectrum: classify it on its own, with --filters")
     return [Exposure(to_spectra(columns, name, stated))]

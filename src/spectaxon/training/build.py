@@ -19,6 +19,7 @@ from spectaxon.models.heads.no_class import NO_CLASS
 from spectaxon.models.model import Model
 from spectaxon.models.network import Network
 from spectaxon.preprocess.batch import Batch
+from spectaxon.preprocess.curves import to_curves
 from spectaxon.preprocess.noise import is_noise_dominated
 from spectaxon.preprocess.pipeline import Options, Pipeline
 from spectaxon.spectrum import Kind, Spectra
@@ -77,6 +78,8 @@ def build_pipeline(config: Config, spectra: Spectra) -> Pipeline:
     settings, grid = config.preprocess, config.preprocess.grid
     if any(grid.get(key, 0) is None for key in ("start", "stop", "step", "max_gap")):
         grid = _fit_grid(grid, spectra)
+    if grid.get("name") == "passbands" and any(isinstance(band, str) for band in grid["bands"].values()):
+        grid = grid | {"name": "curves", "bands": to_curves(grid["bands"])}
     return Pipeline(
         grid=grid, steps=settings.steps, min_coverage=settings.min_coverage, features=settings.features
     )

@@ -1,0 +1,1 @@
+"""Asteroids classified from colours, in any filters."""

@@ -1,0 +1,1 @@
+"""Filters, the Sun, and tables of colours. No torch."""
