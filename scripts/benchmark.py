@@ -2,8 +2,8 @@
 
     python scripts/benchmark.py [GROUP...]
 
-Needs the extra `benchmark`. The groups `gaia` and `archive` need SPECTAXON_DATA. CUDA rows are measured
-where there is a GPU, and are marked where there is none.
+Needs the extra `benchmark`. The groups `gaia`, `optical` and `archive` need SPECTAXON_DATA. CUDA rows are
+measured where there is a GPU, and are marked where there is none.
 """
 
 import logging
@@ -264,6 +264,20 @@ def colours():
     row("`classify` on a million rows of colours, whole process", ours, target="20 s, 1.5 GB", memory=memory)
 
 
+def optical():
+    folder = data_folder() / "miles"
+    ours, memory = process(*COMMAND, "classify", folder, "-o", "miles.ecsv", repeats=2)
+    theirs = process(
+        "-c",
+        f"from astropy.io import fits; import glob; [fits.getdata(f) for f in glob.glob('{folder}/*.gz')]",
+        repeats=1,
+    )
+    row(
+        "`classify` on MILES's 983 stars, whole process", ours, "astropy, only reading", theirs[0], "", memory
+    )
+    row("The same in Python, once imported", seconds(lambda: spectaxon.classify(folder), 2), target="2 s")
+
+
 def archive():
     """Copies of two real MXLO files, each pair renamed as an object of its own."""
     sources = [data_folder() / "formats" / "iue" / name for name in ("swp02283.mxlo", "lwp11854.mxlo")]
@@ -290,7 +304,18 @@ def archive():
 
 GROUPS = {
     group.__name__: group
-    for group in (updates, fits_and_sweep, minibatches, templates, one_file, api, colours, gaia, archive)
+    for group in (
+        updates,
+        fits_and_sweep,
+        minibatches,
+        templates,
+        one_file,
+        api,
+        colours,
+        gaia,
+        optical,
+        archive,
+    )
 }
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import errno
 import gzip
 import shutil
+import tarfile
 import threading
 import zipfile
 from functools import partial
@@ -170,3 +171,20 @@ def test_the_new_asteroid_sets_are_fetched_and_load(site, cli, data):
     assert outcome.status == 0, outcome.err
     for name, count in {"mithneos": 370, "mahlke2022": 5906, "primass": 417}.items():
         assert len(load_named(name, compose(f"data={name}").taxonomy.build()).train) == count
+
+
+def test_the_optical_libraries_are_fetched_and_load(site, cli, data):
+    for folder in ("miles", "stelib"):
+        for name in sources.listing(folder)[1]:
+            (site.folder / Path(name).stem).symlink_to(data / folder / name)
+    for path in data.glob("pickles*/*.gz"):
+        (site.folder / path.name).symlink_to(path)
+    with tarfile.open(site.folder / "mklib.tar.gz", "w:gz", compresslevel=1) as bundle:
+        for path in data.glob("mkclass/*.gz"):
+            Path(path.stem).write_bytes(gzip.decompress(path.read_bytes()))
+            bundle.add(__file__, f"libr18/{path.stem}")  # another library's, of the same name
+            bundle.add(path.stem, f"libnor36/{path.stem}")
+    outcome = cli("fetch", "optical", "--mirror", site.url)
+    assert outcome.status == 0, outcome.err
+    dataset = load_named("optical", compose("data=optical").taxonomy.build())
+    assert len(dataset.train) == 983 + 174 + 108 and len(dataset.test) > 100

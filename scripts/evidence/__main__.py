@@ -11,9 +11,10 @@ import sys
 
 from asteroids import asteroids
 from colours import colours
+from optical import optical
 from stars import stars
 
-GROUPS = {"stars": stars, "asteroids": asteroids, "colours": colours}
+GROUPS = {"stars": stars, "optical": optical, "asteroids": asteroids, "colours": colours}
 
 if __name__ == "__main__":
     logging.disable(logging.INFO)

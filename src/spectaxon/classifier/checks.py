@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spectaxon.classifier.card import Domain
+from spectaxon.classifier.emission import EMISSION, has_emission
 from spectaxon.classifier.noise import GoodSamples, measured_noise, stated_noise
 from spectaxon.classifier.starlight import is_starlight
 from spectaxon.instruments.registry import identify
@@ -62,4 +63,6 @@ def examine(spectra: Spectra, on_grid: Batch, domain: Domain, suggest: Callable[
         cautions[f"noisy: over {NOISY_REFLECTANCE:.1%} per sample, which is more than classes differ by"] = (
             noisy
         )
+    if domain.keyword == "mk":
+        cautions[EMISSION] = has_emission(on_grid)
     return Findings(first, last, cautions, measured, stated)

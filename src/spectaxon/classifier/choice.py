@@ -13,6 +13,7 @@ from spectaxon.classifier.card import Domain
 from spectaxon.classifier.classifier import Classifier
 from spectaxon.classifier.measurements import covered_range
 from spectaxon.classifier.results import to_table
+from spectaxon.classifier.starlight import is_starlight
 from spectaxon.errors import SpectaxonError
 from spectaxon.instruments.registry import identify
 from spectaxon.io.columns import plain
@@ -99,7 +100,12 @@ def _choose(spectra: Spectra, offered: dict[str, Domain]) -> np.ndarray:
     size, n_good = np.abs(spectra.flux), spectra.count(spectra.good)
     n_near_one = spectra.count(spectra.good & (size > REFLECTANCE_SIZES[0]) & (size < REFLECTANCE_SIZES[1]))
     may_reflect = (spectra.kind == "") & (2 * n_near_one >= n_good)
-    apparent = np.where(may_reflect & (spans[:, 0] >= SUNLIGHT_FROM), "reflectance", "flux")
+    reflects = may_reflect & (spans[:, 0] >= SUNLIGHT_FROM)
+    if not any(domain.kind == "reflectance" for domain in offered.values()):
+        reflects[:] = False
+    elif reflects.any():
+        reflects[reflects] = ~is_starlight(spectra if reflects.all() else spectra[reflects])
+    apparent = np.where(reflects, "reflectance", "flux")
     kinds = np.where(spectra.kind == "", apparent, spectra.kind)
 
     instruments = identify(spectra)

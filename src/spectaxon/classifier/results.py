@@ -13,6 +13,7 @@ from spectaxon.models.heads.head import Head, ResultColumns, to_array
 from spectaxon.models.model import Estimate
 from spectaxon.preprocess.pipeline import coverage
 from spectaxon.spectrum import Spectra
+from spectaxon.taxonomy import MK_LETTERS, mk_name
 
 MAX_SNR = 9999
 SLOPE_RANGE = (0.55, 2.2)  # µm; over less, a slope is not the one that DeMeo et al. 2009 drew their line by
@@ -48,6 +49,11 @@ def result_columns(
             _mark_reddened(head, answers, prediction)
             if all_classes:
                 every_class |= _of_every_class(head, estimate)
+
+    by_notation = {head.taxonomy.notation: head for head in heads.values() if isinstance(head, Categorical)}
+    if {"mk", "luminosity"} <= by_notation.keys() and "type" not in answers:
+        mk = by_notation["mk"]
+        answers["type"] = _full_types(answers[mk.key("subtype")], answers[by_notation["luminosity"].name])
 
     def withheld(columns: ResultColumns) -> ResultColumns:
         return {key: np.where(answered, values, _blank(values)) for key, values in columns.items()}
@@ -123,6 +129,12 @@ def _mark_reddened(head: Categorical, answers: ResultColumns, prediction: Predic
             answers[column] = np.where(
                 (answers[column] == name) & (slope >= least), f"{name}w", answers[column]
             )
+
+
+def _full_types(subtype: np.ndarray, luminosity: np.ndarray) -> np.ndarray:
+    """As astronomers write them, to half a subclass: B2.5 III."""
+    names = np.array([f"{mk_name(half / 2)} " for half in range(20 * len(MK_LETTERS))])
+    return np.strings.add(names[np.rint(2 * np.nan_to_num(subtype)).astype(int)], luminosity.astype(str))
 
 
 def _of_every_class(head: Categorical, estimate: Estimate) -> ResultColumns:

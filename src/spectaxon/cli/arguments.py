@@ -28,9 +28,10 @@ TRAIN = """examples:
   spectaxon train --cfg job                          every setting, with its value
 
 groups:
-  data        simulated, iue, files, ultraviolet, smass2, ecas, demeo2009, gaia_dr3, mithneos, mahlke2022
+  data        simulated, iue, files, ultraviolet, optical, miles,
+              smass2, ecas, demeo2009, gaia_dr3, mithneos, mahlke2022
   model       mlp, template, refined, robust, cnn, own, finetune
-  recipe      stars, ultraviolet, asteroids, infrared, mahlke, bands, gaia_dr3
+  recipe      stars, ultraviolet, optical, asteroids, infrared, mahlke, bands, gaia_dr3
   taxonomy    mk, mk_full, bus, tholen, demeo, mahlke, mahlke_coarse, custom
   bands       c1b, c1m, cropped_c1m, ecas, smass, demeo, sdss, lsst, panstarrs, bessell, 2mass
   callbacks   early_stopping
@@ -64,7 +65,7 @@ class Version(Action):
 
 def parser() -> ArgumentParser:
     """Of every command. `train` has one only for its help, since Hydra reads its words."""
-    about = "Classify stellar ultraviolet spectra and asteroid reflectances, or train your own models."
+    about = "Classify the spectra of stars and asteroids, or train your own models."
     top = Parser(
         prog="spectaxon", description=about, epilog=OVERVIEW, formatter_class=RawDescriptionHelpFormatter
     )

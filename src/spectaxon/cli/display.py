@@ -19,11 +19,17 @@ FORMATS = {
     "complex_probability": ".2f",
     "snr": ".0f",
     "slope": "z.2f",
+    "ebv_err": ".2f",
+    "logg": ".2f",
+    "logg_err": ".2f",
+    "feh": "z.2f",
+    "feh_err": ".2f",
+    "luminosity_probability": ".2f",
     "teff": ".0f",
     "teff_err": ".0f",
 }
 ONLY_IN_FILES = ("file", "delta", "c", "p", "taxonomy")
-PER_CLASS = ("probability_", "delta_", "p_", "band")
+PER_CLASS = ("luminosity_2", "luminosity_3", "probability_", "delta_", "p_", "band")
 
 
 def show(table: Table, output: Path | None) -> None:

@@ -125,7 +125,8 @@ def _contents(download: Path, name: str, item: Download) -> bytes:
             data = archive.open(_member(archive.namelist(), name)).read(MAX_BYTES)
     elif item.url.endswith(".tar.gz"):
         with tarfile.open(download) as bundle:
-            file = bundle.extractfile(_member(bundle.getnames(), name))
+            members = [member for member in bundle.getnames() if item.within in member]
+            file = bundle.extractfile(_member(members, name))
             data = file.read(MAX_BYTES) if file else b""
     else:
         data = read_bytes(download)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from spectaxon.data import asteroid_spectra, gaia, stars, surveys
+from spectaxon.data import asteroid_spectra, gaia, optical, stars, surveys
 from spectaxon.data.dataset import Dataset, data_folder
 from spectaxon.data.simulated import simulated_atlas
 from spectaxon.data.sources import SOURCES
@@ -14,6 +14,8 @@ from spectaxon.taxonomy import Taxonomy
 LOADERS: dict[str, Callable[[Path, Taxonomy], Dataset]] = {
     "iue": stars.iue,
     "ultraviolet": ultraviolet,
+    "optical": optical.optical,
+    "miles": optical.miles,
     "smass2": surveys.smass2,
     "ecas": surveys.ecas,
     "demeo2009": surveys.demeo2009,

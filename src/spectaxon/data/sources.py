@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import yaml
+from astropy.io import fits
 
 from spectaxon.data import surveys
+from spectaxon.data.ultraviolet import METALLICITIES
 from spectaxon.instruments.gaia import BANDS as GAIA_BANDS
 from spectaxon.io.contents import read_bytes
 from spectaxon.reading.formats import parse
@@ -14,6 +17,8 @@ from spectaxon.reading.formats import parse
 SMASS = "http://smass.mit.edu/data"
 PDS = "https://sbnarchive.psi.edu/pds4/non_mission"
 CLASSY = "https://raw.githubusercontent.com/maxmahlke/classy/8dc18d0808bb34c9959a9e3e6625158dc27e5824/data/mahlke2022/csv"
+CK04 = "https://ssb.stsci.edu/trds/grid/ck04models"
+MANGA = "https://raw.githubusercontent.com/sdss/mangadap/996b46cb9739126fe0fbe69c1a50d8490d924853/mangadap/data/spectral_templates"
 MAHLKE_CHECKSUMS = {
     "class_visnir.csv": "32a4ba5263b685dd1fd727966493766dc72adf372bcbb8c8fe76134312cae887",
     "class_vis.csv": "3520b0b05de7b42ce33a8ae8af18557bb8528e5667d6ca857bf92da0742bb8d3",
@@ -39,6 +44,7 @@ class Download:
     files: dict[str, Callable[[Path], object]]
     sha256: str | None = None
     optional: bool = False
+    within: str = ""  # the archive's folder, where several hold files of the same names
     # The rows that a text file must have: a server that sends no length can stop anywhere unnoticed.
     rows: dict[str, int] = field(default_factory=dict)
 
@@ -79,6 +85,36 @@ def _iue() -> list[Download]:
         url = f"https://archive.stsci.edu/hlsps/reference-atlases/cdbs/{name.removesuffix('.gz')}"
         downloads.append(Download(url, {f"uv_stars/{name}": _read_spectra}, optional=True))
     return downloads
+
+
+def _ultraviolet() -> list[Download]:
+    downloads = [*_iue(), *_composites("pickles_cool")]
+    for folder in METALLICITIES:
+        for teff in (*range(3500, 13_001, 250), *range(14_000, 50_001, 1000)):
+            name = f"{folder}/{folder}_{teff}.fits"
+            downloads.append(Download(f"{CK04}/{name}", {f"ck04/{name}.gz": fits.getdata}))
+    return downloads
+
+
+def _library(folder: str) -> list[Download]:
+    return [
+        Download(f"{MANGA}/{folder}/{name.removesuffix('.gz')}", {f"{folder}/{name}": _read_spectra})
+        for name in listing(folder)[1]
+    ]
+
+
+def _optical() -> list[Download]:
+    files: dict[str, Callable[[Path], object]] = {
+        f"mkclass/{name}": _read_spectra for name in listing("mkclass")[1]
+    }
+    standards = Download("https://www.appstate.edu/~grayro/mkclass/mklib.tar.gz", files, within="libnor36")
+    return [
+        *_library("miles"),
+        *_library("stelib"),
+        standards,
+        *_composites("pickles"),
+        *_composites("pickles_cool"),
+    ]
 
 
 def _bus_classes() -> Download:
@@ -154,6 +190,17 @@ def _primass() -> list[Download]:
 
 SOURCES = {
     "iue": Source("Pickles' 51 composites, and 35 CALSPEC test stars", _iue, ("pickles", "uv_stars")),
+    "ultraviolet": Source(
+        "Those, 57 cooler composites, and ATLAS9 models",
+        _ultraviolet,
+        ("pickles", "uv_stars", "pickles_cool"),
+    ),
+    "miles": Source("MILES's 983 optical spectra of stars", partial(_library, "miles"), ("miles",)),
+    "optical": Source(
+        "MILES, STELIB, MKCLASS's standards and Pickles' composites",
+        _optical,
+        ("miles", "stelib", "mkclass", "pickles", "pickles_cool"),
+    ),
     "smass2": Source("1,341 asteroid spectra, with Bus & Binzel's classes", _smass2),
     "ecas": Source("589 asteroids' eight colours, with Tholen's classes", _ecas),
     "gaia_dr3": Source("60,518 asteroid reflectances, for non-commercial use", _gaia_dr3),

@@ -1,5 +1,6 @@
 """Observed stars, from the labels files that lie beside them in the data folder."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from spectaxon.reading.labels import Entry, read_entries
 from spectaxon.reading.stream import read
 from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Taxonomy
+
+log = logging.getLogger(__name__)
 
 MODEL_AXIS = np.arange(1100.0, 7600, 2)
 IUE_CREDITS = (
@@ -48,9 +51,13 @@ def read_listed(path: Path, targets: tuple[str, ...] = ("class",)) -> Labelled:
     return replace(labelled, spectra=labelled.spectra.with_(kind="flux"))
 
 
-def not_stars(folder: Path) -> Spectra:
+def not_stars(folder: Path) -> Spectra | None:
     """Galaxies, nebulae and white dwarfs. They are few, and so repeated."""
-    (folder / "not_stars").stat()
+    if not (folder / "not_stars").is_dir():
+        log.warning(
+            "The data folder has no not_stars/, so only made-up impostors are learnt: see docs/data.md"
+        )
+        return None
     parts = []
     for one in read(folder / "not_stars", wavelength_unit="angstrom", flux_unit="flam"):
         if one.problem[0]:

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import avg_pool1d
 
 from spectaxon.instruments.registry import identify
 from spectaxon.preprocess.batch import Batch, reciprocal
@@ -14,6 +15,7 @@ ERROR_FLOOR = 0.003
 ROUGHNESS_FLOOR = 0.002
 LOG_ALBEDO, AT_HOME = "log_albedo", "at_home"
 ECHOES = 8
+MASK_PIXELS = 10
 
 
 class Features(nn.Module):
@@ -23,7 +25,8 @@ class Features(nn.Module):
     pairs of filter widths in pixels. The result's `good` marks the features that are known.
 
     `detrend` adds the spectrum over its own slope, and `albedo` the albedo. `home` adds whether the spectrum
-    is from that instrument, whose calibration the labels were made with.
+    is from that instrument, whose calibration the labels were made with. Without `continuum` there are
+    only the band-passed copies, and the mask is coarse.
     """
 
     def __init__(
@@ -35,11 +38,13 @@ class Features(nn.Module):
         detrend: bool = False,
         albedo: bool = False,
         home: str = "",
+        continuum: bool = True,
     ) -> None:
         super().__init__()
         self.softening = float(softening)
         self.noise_regions = int(noise_regions)
         self.band_pass = [(float(fine), float(coarse)) for fine, coarse in band_pass]
+        self.continuum = continuum
         self.detrend, self.albedo, self.home = detrend, albedo, home
 
     def about(self, spectra: Spectra) -> dict[str, np.ndarray]:
@@ -56,7 +61,11 @@ class Features(nn.Module):
         batch = batch.float()
         batch = batch.scaled(reciprocal(batch.mean(batch.flux.abs())))
         level = (batch.flux / self.softening).asinh()
-        values = [level, *self._band_passed(level, batch.good)]
+        values, mask = self._band_passed(level, batch.good), batch.good.float()
+        if self.continuum:
+            values.insert(0, level)
+        else:
+            mask = avg_pool1d(mask, MASK_PIXELS, ceil_mode=True)
         if self.detrend:
             values.append(self._detrended(batch))
         known = [batch.good] * len(values)
@@ -66,7 +75,7 @@ class Features(nn.Module):
                 # One input among hundreds would be slow to be noticed.
                 values += [number.expand(-1, ECHOES), number.isfinite().float().expand(-1, ECHOES)]
                 known += [number.isfinite().expand(-1, ECHOES), torch.ones_like(values[-1], dtype=torch.bool)]
-        for always_known in (batch.good.float(), self._roughness(level, batch.good)):
+        for always_known in (mask, self._roughness(level, batch.good)):
             values.append(always_known)
             known.append(torch.ones_like(always_known, dtype=torch.bool))
         if batch.error is not None:

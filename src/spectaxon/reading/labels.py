@@ -12,7 +12,7 @@ from spectaxon.io.cells import SEPARATORS, is_missing, is_number, split, to_line
 from spectaxon.io.columns import plain
 from spectaxon.io.contents import read_bytes, to_text
 from spectaxon.io.objects import as_fractions
-from spectaxon.taxonomy import GAPS, Taxonomy
+from spectaxon.taxonomy import GAPS, Taxonomy, luminosity_number
 
 HEADER_LINES = 100
 ALBEDO_HEADINGS = ("albedo", "geometric_albedo", "pv", "p_v", "albedo_pct")
@@ -50,7 +50,13 @@ def read_entries(path: Path, targets: Mapping[str, Taxonomy | None], *, strict: 
     except SpectaxonError as error:
         raise SpectaxonError(f"the labels file {path}: {error}") from None
     top, separator, names = _header(path, lines, list(targets))
-    absent = [target for target in targets if target not in names]
+    # A full MK type in the column `class` holds the luminosity class too.
+    implied = [
+        target
+        for target, taxonomy in targets.items()
+        if taxonomy and taxonomy.notation == "luminosity" and target not in names and "class" in names
+    ]
+    absent = [target for target in targets if target not in names + implied]
     if absent and (strict or len(absent) == len(targets)):
         raise SpectaxonError(
             f"the labels file {path} needs the columns 'file' and '{absent[0]}'; it has: {', '.join(names)}"
@@ -70,6 +76,10 @@ def read_entries(path: Path, targets: Mapping[str, Taxonomy | None], *, strict: 
             if target in names:
                 cells = [row.get(target, "") for row in rows.values()]
                 columns[target] = _labels(cells, list(rows), taxonomy, strict)
+        for target in implied:
+            types = [row.get("class", "") for row in rows.values()]
+            if any(has_class := [np.isfinite(luminosity_number(text)) for text in types]):
+                columns[target] = np.where(has_class, types, "").tolist()
         albedos, entries = _albedos(rows), []
         for i, (number, row) in enumerate(rows.items()):
             labels = {target: column[i] for target, column in columns.items()}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import torch
 
-from spectaxon.data.augment import distortions
+from spectaxon.data.augment import distortions, optical
 from spectaxon.data.augment.impostors import how_many, impostors
 from spectaxon.data.augment.mixing import blend, fill_rare_classes, mixup
 from spectaxon.data.augment.random import BatchRandom
@@ -42,6 +42,11 @@ STEPS: dict[str, Callable[..., Examples]] = {
     "hide": distortions.hide,
     "winds": distortions.winds,
     "gaps": distortions.gaps,
+    "optical_dust": optical.optical_dust,
+    "doppler": optical.doppler,
+    "rectify": optical.rectify,
+    "sky_and_disc": optical.sky_and_disc,
+    "part": optical.part,
 }
 
 

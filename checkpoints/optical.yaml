@@ -1,0 +1,2 @@
+# The overrides that build checkpoints/optical.ckpt.
+[data=optical, recipe=optical, chosen=by_default]
