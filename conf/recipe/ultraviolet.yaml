@@ -4,11 +4,12 @@ defaults:
   - stars
   - _self_
 
-targets: [class, luminosity, teff]  # feh can be added, but on real stars it does not beat a constant
+targets: [class, luminosity, teff, feh]
 # Neighbouring models are too alike for cross-validation to tell how large the errors on real stars are.
 heads:
   luminosity: {classes: [I, II, III, IV, V], notation: luminosity, weight: 0.5}
   teff: {kind: logarithmic, weight: 4, calibrate: false}
+  feh: {calibrate: false, shown: false}  # on real stars it does not beat a constant
 model:
   members: 4
   hidden: [192, 128]

@@ -8,12 +8,12 @@ import numpy as np
 from spectaxon.classifier.card import Domain
 from spectaxon.classifier.emission import EMISSION, has_emission
 from spectaxon.classifier.noise import GoodSamples, measured_noise, stated_noise
-from spectaxon.classifier.starlight import is_starlight
+from spectaxon.classifier.starlight import is_starlight, might_be_reflectance
 from spectaxon.instruments.registry import identify
 from spectaxon.models.heads.head import FOREIGN
 from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.noise import NOISE_LEVEL, is_noise_dominated
-from spectaxon.spectrum import Spectra
+from spectaxon.spectrum import SUNLIGHT_FROM, Spectra
 
 NOISY_REFLECTANCE = 0.085  # per sample; the classes differ by less
 RANGE_MARGIN = 0.02  # so that the samples at the very ends of a model's range count
@@ -63,6 +63,11 @@ def examine(spectra: Spectra, on_grid: Batch, domain: Domain, suggest: Callable[
         cautions[f"noisy: over {NOISY_REFLECTANCE:.1%} per sample, which is more than classes differ by"] = (
             noisy
         )
+    if domain.keyword == "mk" and domain.kind == "flux" and domain.range[0] > SUNLIGHT_FROM:
+        unsure = might_be_reflectance(spectra)
+        if unsure.any():
+            unsure[unsure] = ~is_starlight(spectra[unsure])
+        last["no stellar lines stand out, so it may be a reflectance: for a star, give --flux-unit"] = unsure
     if domain.keyword == "mk":
         cautions[EMISSION] = has_emission(on_grid)
     return Findings(first, last, cautions, measured, stated)

@@ -13,7 +13,7 @@ from spectaxon.classifier.card import Domain
 from spectaxon.classifier.classifier import Classifier
 from spectaxon.classifier.measurements import covered_range
 from spectaxon.classifier.results import to_table
-from spectaxon.classifier.starlight import is_starlight
+from spectaxon.classifier.starlight import is_starlight, might_be_reflectance
 from spectaxon.errors import SpectaxonError
 from spectaxon.instruments.registry import identify
 from spectaxon.io.columns import plain
@@ -22,7 +22,6 @@ from spectaxon.reading.sources import Source, batches
 from spectaxon.spectrum import SUNLIGHT_FROM, Spectra
 
 OPEN = "the file leaves the model open"
-REFLECTANCE_SIZES = (0.01, 300)  # as a ratio or in per cent
 INFRARED_TO = 2600  # nm
 
 
@@ -97,13 +96,14 @@ def _choose(spectra: Spectra, offered: dict[str, Domain]) -> np.ndarray:
     spans[empty, 0] = spectra.wavelength[spectra.start[empty]]
     spans[empty, 1] = spectra.wavelength[(spectra.start + spectra.length - 1)[empty]]
 
-    size, n_good = np.abs(spectra.flux), spectra.count(spectra.good)
-    n_near_one = spectra.count(spectra.good & (size > REFLECTANCE_SIZES[0]) & (size < REFLECTANCE_SIZES[1]))
-    may_reflect = (spectra.kind == "") & (2 * n_near_one >= n_good)
-    reflects = may_reflect & (spans[:, 0] >= SUNLIGHT_FROM)
-    if not any(domain.kind == "reflectance" for domain in offered.values()):
+    may_reflect = might_be_reflectance(spectra)
+    reflects, kinds_offered = (
+        may_reflect & (spans[:, 0] >= SUNLIGHT_FROM),
+        {each.kind for each in offered.values()},
+    )
+    if "reflectance" not in kinds_offered:
         reflects[:] = False
-    elif reflects.any():
+    elif "flux" in kinds_offered and reflects.any():  # with one kind on offer, its model gives the reason
         reflects[reflects] = ~is_starlight(spectra if reflects.all() else spectra[reflects])
     apparent = np.where(reflects, "reflectance", "flux")
     kinds = np.where(spectra.kind == "", apparent, spectra.kind)
@@ -116,6 +116,6 @@ def _choose(spectra: Spectra, offered: dict[str, Domain]) -> np.ndarray:
         choice[suitability > best] = name
         best = np.maximum(best, suitability)
     # Read as nm, 1150-2600 is an asteroid's near-infrared.
-    either = may_reflect & (n_good > 0) & (spans[:, 1] <= INFRARED_TO)
+    either = may_reflect & ~empty & (spans[:, 1] <= INFRARED_TO)
     choice[either] = f"{OPEN} (a star in Å, or an asteroid in nm?): give --model or --wavelength-unit nm"
     return np.where(spectra.problem != "", spectra.problem, choice)

@@ -80,6 +80,8 @@ def predict(classifier: Classifier, spectra: Spectra) -> Prediction:
         for kind, has in _evidence(spectra, measurements).items()
     }
     for name, head in heads.items():
+        if not head.is_shown:
+            continue
         if isinstance(head, Categorical):
             estimates[name] = replace(
                 estimates[name], members=head.within_evidence(estimates[name].members, evidence)

@@ -40,6 +40,8 @@ def result_columns(
     answers: ResultColumns = {}
     every_class: ResultColumns = {}
     for name, head in heads.items():
+        if not head.is_shown:
+            continue
         estimate = prediction.estimates[name]
         answers |= head.columns(estimate.members, spectra.albedo)
         if isinstance(head, Categorical):
@@ -50,7 +52,11 @@ def result_columns(
             if all_classes:
                 every_class |= _of_every_class(head, estimate)
 
-    by_notation = {head.taxonomy.notation: head for head in heads.values() if isinstance(head, Categorical)}
+    by_notation = {
+        head.taxonomy.notation: head
+        for head in heads.values()
+        if isinstance(head, Categorical) and head.is_shown
+    }
     if {"mk", "luminosity"} <= by_notation.keys() and "type" not in answers:
         mk = by_notation["mk"]
         answers["type"] = _full_types(answers[mk.key("subtype")], answers[by_notation["luminosity"].name])

@@ -15,6 +15,8 @@ from spectaxon.spectrum import Spectra
 PATTERNS_FILE = Path(__file__).with_name("line_patterns.csv")
 GRID = {"start": 3880, "stop": 6680, "step": 10, "max_gap": 60}  # Å
 FINE, COARSE = 1.0, 5.0  # pixels: the widths between which a feature counts as a line
+REFLECTANCE_SIZES = (0.01, 300)  # as a ratio or in per cent
+H_ALPHA, LEAST_EMISSION = slice(267, 270), 0.15  # its pixels, and a share of the continuum
 LEAST_PIXELS = 50
 LEAST_STRENGTH = 0.2  # of a pattern's; dividing by a solar analogue leaves less
 LEAST_SIGNIFICANCE = 9.0  # r √(pixels / (1 − r²)), as if pixels were independent
@@ -26,6 +28,13 @@ def line_spectrum(spectra: Spectra) -> tuple[Tensor, Tensor]:
     fine, coarse = (low_pass(batch.flux, batch.good, width) for width in (FINE, COARSE))
     known = batch.good & (coarse > 0)
     return torch.where(known, fine / coarse - 1, 0.0).clamp(-1, 0.3), known
+
+
+def might_be_reflectance(spectra: Spectra) -> np.ndarray:
+    """Which objects have no stated kind, and values of a reflectance's size."""
+    size = np.abs(spectra.flux)
+    near_one = spectra.count(spectra.good & (size > REFLECTANCE_SIZES[0]) & (size < REFLECTANCE_SIZES[1]))
+    return (spectra.kind == "") & (2 * near_one >= spectra.count(spectra.good))
 
 
 def is_starlight(spectra: Spectra) -> np.ndarray:
@@ -46,7 +55,11 @@ def _matches(spectra: Spectra) -> np.ndarray:
     product, power = lines @ patterns.T, known.double() @ patterns.square().T
     explained = product.square() / power / lines.square().sum(1, keepdim=True)
     significance = (explained * known.sum(1, keepdim=True) / (1 - explained).clamp(min=1e-6)).sqrt()
-    return ((product / power > LEAST_STRENGTH) & (significance > LEAST_SIGNIFICANCE)).any(1).numpy()
+    absorbs = ((product / power > LEAST_STRENGTH) & (significance > LEAST_SIGNIFICANCE)).any(1)
+    # A Be star's emission fills the lines that would give it away.
+    scatter = torch.where(known, lines.abs(), torch.nan).nanmedian(1).values
+    h_alpha = lines[:, H_ALPHA].amax(1)
+    return (absorbs | ((h_alpha > LEAST_EMISSION) & (h_alpha > 12 * scatter))).numpy()
 
 
 @cache

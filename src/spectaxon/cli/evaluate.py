@@ -33,7 +33,9 @@ def evaluate(
 ) -> int:
     """Scores `model` on each of its targets that the `labels` file has. Returns the exit status."""
     classifier = shipped.load(model, device=device, backbone=backbone)
-    targets = {name: head.classes_in() for name, head in classifier.heads.items() if head.headline}
+    targets = {
+        name: head.classes_in() for name, head in classifier.heads.items() if head.headline and head.is_shown
+    }
     entries = read_entries(labels, targets, strict=False)
     if output:
         check_output(output, dict.fromkeys([labels, *(entry.file for entry in entries)], True))

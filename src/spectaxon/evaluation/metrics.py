@@ -45,7 +45,7 @@ def resampled_scores(table: Table, labelled: Labelled, heads: dict[str, Head]) -
     for counts in _resamples(labelled.group):
         for name, texts in labelled.labels.items():
             rows = texts != ""
-            if rows.any():
+            if rows.any() and heads[name].is_shown:
                 for key, values in heads[name].scores(table[rows], texts[rows], counts[:, rows]).items():
                     parts.setdefault(heads[name].key(key), []).append(values)
     return {key: np.concatenate(values) for key, values in parts.items()}

@@ -38,7 +38,7 @@ def analyse(
     extra: Scores = {}
     for name, texts in scored.labels.items():
         head, rows = classifier.heads[name], texts != ""
-        if not rows.any():
+        if not (rows.any() and head.is_shown):
             continue
         if name == "class" and isinstance(head, Ordered) and has_mk_types:
             extra |= _stellar(report, config, dataset, classifier, head, table, metrics)

@@ -190,6 +190,7 @@ class HeadConfig(Section):
     classes: Annotated[list[str], Field(min_length=2)] | None = None
     notation: Notation = "plain"
     weight: PositiveFloat = 1.0
+    shown: bool = True
     calibrate: bool | None = None  # null: numbers are, and classes follow `model.calibrate`
 
 

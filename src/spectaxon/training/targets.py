@@ -46,7 +46,9 @@ def make_head(config: Config, name: str, texts: np.ndarray) -> Head:
     stated, taxonomy = config.heads.get(name, HeadConfig()), _taxonomy_settings(config, name)
     texts = texts[texts != ""]
     kind = stated.kind
-    common: Options = {"name": name, "weight": stated.weight}
+    common: Options = {"name": name, "weight": stated.weight, "is_shown": stated.shown}
+    if not stated.shown and name == config.targets[0]:
+        raise SpectaxonError(f"the first target is always shown: leave out heads.{name}.shown")
     if stated.calibrate is not None:
         common["is_calibrated"] = stated.calibrate
     if not kind and name != "class" and not taxonomy.classes and are_numbers(texts):

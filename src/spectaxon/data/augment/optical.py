@@ -41,7 +41,9 @@ def doppler(examples: Examples, random: BatchRandom, *, most: float) -> Examples
     return examples.with_flux(flux, batch.good.gather(1, left) & batch.good.gather(1, left + 1))
 
 
-def rectify(examples: Examples, random: BatchRandom, *, width: tuple[float, float], chance: float) -> Examples:
+def rectify(
+    examples: Examples, random: BatchRandom, *, width: tuple[float, float], chance: float
+) -> Examples:
     """Divided by a continuum that follows the spectrum down to `width`, along its upper side."""
     batch, sigma = examples.batch, random.log_uniform(*width)
     rows = random.chance(chance)[:, 0].nonzero()[:, 0]

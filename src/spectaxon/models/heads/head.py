@@ -32,6 +32,7 @@ class Head:
 
     name: str
     weight: float = 1.0  # of its loss
+    is_shown: bool = True  # or else it is learnt only because that helps the other targets
     is_calibrated: bool = False  # by cross-validation, even without `model.calibrate`
 
     @classmethod

@@ -12,6 +12,7 @@ from spectaxon.models.heads.categorical import Categorical
 from spectaxon.models.heads.head import ResultColumns, Rows, to_array
 
 AT_RANGE_END = "at the end of the trained range: the true type may lie beyond"
+SHARE_AT_END = 0.3
 PROTOTYPE_WIDTH = 0.03  # of the whole scale
 
 
@@ -80,8 +81,13 @@ class Ordered(Categorical):
         margin = self.taxonomy.end_margin
         if not margin:
             return {}
-        subtype, _ = self.subtype(self.answer(members))
-        return {AT_RANGE_END: (subtype < label_range[0] + margin) | (subtype > label_range[1] - margin)}
+        probability = self.answer(members)
+        subtype, _ = self.subtype(probability)
+        near_end = (subtype < label_range[0] + margin) | (subtype > label_range[1] - margin)
+        if self.point == "mean":  # a wide posterior's mean is drawn further in
+            values = probability.new_tensor(self.taxonomy.values)
+            near_end |= probability[:, values >= label_range[1] - 1].sum(1) > SHARE_AT_END
+        return {AT_RANGE_END: near_end}
 
     def scores(self, rows: Rows, texts: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
         """An object without a class counts as wrong in the shares, and is left out of the rest."""
