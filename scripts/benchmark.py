@@ -8,6 +8,7 @@ measured where there is a GPU, and are marked where there is none.
 
 import logging
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -265,7 +266,8 @@ def colours():
 
 
 def optical():
-    folder = data_folder() / "miles"
+    folder = Path("miles")  # without its table of parameters
+    shutil.copytree(data_folder() / "miles", folder, ignore=shutil.ignore_patterns("*.txt", "*.csv"))
     ours, memory = process(*COMMAND, "classify", folder, "-o", "miles.ecsv", repeats=2)
     theirs = process(
         "-c",
