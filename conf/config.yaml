@@ -25,6 +25,7 @@ callbacks: {}  # by any name: a _target_ and its arguments
 logger: {}  # likewise
 chosen: by_name  # for a shipped model: by_default, or by_taxonomy, if classify is to choose it by itself
 augment: null  # the recipes set this
+pdf: false  # the figures as PDF too
 compare: {}  # photometric systems that the report compares, by name
 
 hydra:
@@ -32,7 +33,7 @@ hydra:
     dir: outputs/${unique_name:}
   sweep:
     dir: outputs/${unique_name:}
-    subdir: ${hydra.job.num}-${job_name:${model}}
+    subdir: ${hydra.job.num}-${job_name:${model},${hydra.overrides.task}}
   job:
     name: train
     chdir: false

@@ -27,7 +27,7 @@ MK = Ordered(name="class", taxonomy=compose().taxonomy.build())
 HEADS = {"class": MK, "no_class": NoClass(), "ebv": Numeric(name="ebv")}
 RECIPES = [
     compose(f"recipe={name}").augment.steps
-    for name in ("ultraviolet", "asteroids", "gaia_dr3", "infrared", "mahlke")
+    for name in ("ultraviolet", "optical", "asteroids", "gaia_dr3", "infrared", "mahlke")
 ]
 OPTIONS = {name: options for steps in RECIPES for name, options in steps.items() if options} | RECIPES[0]
 OPTIONS["hide"] = {"ranges": [[1800, 1900]], "chance": 0.5}
@@ -48,7 +48,9 @@ def apply(step, given, seed=0, **options):
     return Augmentation(None, copies=1, least_per_class=0, steps={step: options})(given, [seed])
 
 
-@pytest.mark.parametrize("step", [step for step in STEPS if step not in ("albedo", "other_telescope")])
+@pytest.mark.parametrize(
+    "step", [step for step in STEPS if step not in ("albedo", "other_telescope", "doppler", "sky_and_disc")]
+)
 def test_a_step_follows_its_seed_leaves_its_input_and_never_unmasks(step):
     given = examples(torch.rand(60, len(AXIS)) + 0.5, ("B0", "B3", "A0"), 60)
     given = given.with_flux(given.batch.flux, given.batch.good & (AXIS > 1400))
@@ -186,3 +188,25 @@ def test_an_epoch_has_as_many_batches_as_it_says_in_any_number_of_rounds(monkeyp
     assert len(first) == len(second) == len(loader) and not torch.equal(first[0].values, second[0].values)
     real = sum(int((batch.targets["no_class"] == 0).sum()) for batch in first)
     assert 0.75 * 5 * 64 < real <= 5 * 64
+
+
+def in_the_optical(flux_at):
+    axis = torch.arange(3600.0, 7400, 5)
+    flux = flux_at(axis).expand(500, -1).clone()
+    return axis, Examples(
+        Batch(axis, flux, torch.ones_like(flux, dtype=torch.bool)), {"no_class": torch.zeros(500)}, HEADS
+    )
+
+
+def test_a_doppler_shift_moves_a_line_by_up_to_its_velocity():
+    axis, given = in_the_optical(lambda axis: (-0.5 * ((axis - 6000) / 10) ** 2).exp())
+    flux = apply("doppler", given, most=500).batch.flux
+    velocity = 299_792 * ((flux * axis).sum(1) / flux.sum(1) / 6000 - 1)
+    assert -505 < velocity.min() < -400 and 400 < velocity.max() < 505 + 83
+
+
+def test_the_sky_absorbs_and_a_disc_emits_only_in_their_own_lines():
+    axis, given = in_the_optical(torch.ones_like)
+    flux = apply("sky_and_disc", given, telluric=1, emission=1).batch.flux
+    assert (flux[:, axis == 6565] > 1.1).all() and flux[:, axis == 6880].mean() < 0.9
+    assert torch.allclose(flux[:, axis == 5500], torch.ones(1))

@@ -170,7 +170,7 @@ def test_bad_files_keep_their_rows_and_the_batch_goes_on(cli, demo):
 def test_a_file_that_leaves_the_model_open_names_the_option(cli):
     axis = np.arange(1200.0, 2400, 5)
     np.savetxt("either.txt", np.c_[axis, 1 + 0 * axis])
-    np.savetxt("optical.txt", np.c_[4 * axis, 1e-13 + 0 * axis])
+    np.savetxt("infrared.txt", np.c_[10 * axis, 1e-13 + 0 * axis])
     outcome = cli("classify", ".")
     assert outcome.status == 0 and outcome.out.count("give --model") == 2
 
@@ -216,7 +216,7 @@ def test_a_failed_write_leaves_the_earlier_output(cli, demo, monkeypatch):
 
     cli("classify", demo / "asteroids/simulated_V.csv", "-o", "out.fits")
     earlier = Path("out.fits").read_bytes()
-    monkeypatch.setattr(Table, "write", disk_full)
+    monkeypatch.setattr("astropy.io.fits.BinTableHDU.writeto", disk_full)
     assert cli("classify", demo / "asteroids/simulated_S.csv", "-o", "out.fits").refused("No space")
     assert [(path.name, path.read_bytes()) for path in Path().iterdir()] == [("out.fits", earlier)]
 

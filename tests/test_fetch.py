@@ -177,8 +177,8 @@ def test_the_optical_libraries_are_fetched_and_load(site, cli, data):
     for folder in ("miles", "stelib"):
         for name in sources.listing(folder)[1]:
             (site.folder / Path(name).stem).symlink_to(data / folder / name)
-    for path in data.glob("pickles*/*.gz"):
-        (site.folder / path.name).symlink_to(path)
+    for path in data.glob("pickles*/*.dat*"):
+        (site.folder / f"{path.name.removesuffix('.gz')}.gz").symlink_to(path)
     with tarfile.open(site.folder / "mklib.tar.gz", "w:gz", compresslevel=1) as bundle:
         for path in data.glob("mkclass/*.gz"):
             Path(path.stem).write_bytes(gzip.decompress(path.read_bytes()))

@@ -16,7 +16,7 @@ def summary(folder):
 
 def test_the_six_topologies_end_with_table_1(cli):
     outcome = cli("train", "-m", "experiment=iue_sweep", "model.members=2", "trainer.max_epochs=30")
-    assert outcome.status == 0 and "epoch/s" in outcome.err
+    assert outcome.status == 0 and "epoch/s" not in outcome.err  # it is no terminal
     table_1 = outcome.out.partition("Table 1")[2]
     rows = [line.split()[0] for line in table_1.splitlines()[3:10]]
     assert rows == ["30", "60", "120", "30×30", "60×60", "120×120", "metric"] and table_1.count("±") == 12

@@ -1,4 +1,4 @@
-"""Classifiers of stellar ultraviolet spectra and asteroid reflectances.
+"""Classifiers of the spectra of stars and asteroids.
 
 table = spectaxon.load("iue").classify(spectaxon.read("iue_downloads/"))
 """
@@ -11,11 +11,21 @@ if TYPE_CHECKING:
     from spectaxon.classifier.shipped import load
     from spectaxon.colours.classify import classify_colours
     from spectaxon.errors import SpectaxonError
+    from spectaxon.mapping.atlas import map_spectra
     from spectaxon.reading.stream import read
     from spectaxon.spectrum import Spectra
     from spectaxon.training.run import train
 
-__all__ = ["SpectaxonError", "Spectra", "classify", "classify_colours", "load", "read", "train"]
+__all__ = [
+    "SpectaxonError",
+    "Spectra",
+    "classify",
+    "classify_colours",
+    "load",
+    "map_spectra",
+    "read",
+    "train",
+]
 
 # Imported on first use, so that `spectaxon --help` does not wait for torch.
 _MODULES = {
@@ -24,6 +34,7 @@ _MODULES = {
     "classify": "classifier.choice",
     "classify_colours": "colours.classify",
     "load": "classifier.shipped",
+    "map_spectra": "mapping.atlas",
     "read": "reading.stream",
     "train": "training.run",
 }

@@ -30,6 +30,16 @@ class SpectrumLike(Protocol):
     flux: ArrayLike
 
 
+@dataclass(frozen=True)
+class Origin:
+    """Where, in degrees, when, in ISO's form, and with what a spectrum was taken."""
+
+    ra: float = np.nan
+    dec: float = np.nan
+    date: str = ""
+    instrument: str = ""
+
+
 @dataclass(frozen=True, repr=False)
 class Spectra:
     """Any number of spectra, each with its own wavelengths, stored end to end.
@@ -49,6 +59,7 @@ class Spectra:
         albedo: [objects], NaN where it is unknown.
         note: [objects], a caution, which goes into the result's flags.
         problem: [objects], why the file could not be read. Such an object has no samples.
+        origin: [objects], an `Origin` where a header gives one, and else None.
 
     Example:
         >>> spectra = Spectra.from_arrays([440, 550], [[0.9, 1.0], [1.1, 1.0]], name=["red", "blue"])
@@ -69,6 +80,7 @@ class Spectra:
     albedo: np.ndarray
     note: np.ndarray
     problem: np.ndarray
+    origin: np.ndarray
 
     @classmethod
     @checks_keywords
@@ -196,6 +208,7 @@ class Spectra:
             albedo=np.full(count, albedo, float),
             note=notes,
             problem=np.full(count, "", object),
+            origin=np.empty(count, object),
         )
         spectra._mask_padding()
         return spectra
@@ -215,7 +228,7 @@ class Spectra:
             joined[field.name] = np.concatenate([getattr(batch, field.name) for batch in batches])
         return cls(**joined)
 
-    def with_(self, **values: ArrayLike) -> Spectra:
+    def with_(self, **values: ArrayLike | Origin) -> Spectra:
         """A copy with other per-object values, such as `name` or `albedo`."""
         filled = {}
         for key, value in values.items():

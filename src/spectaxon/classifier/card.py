@@ -72,6 +72,7 @@ class Card:
     """A model's `domain`, its `credits`, its data's `terms` and its `scores`."""
 
     domain: Domain
+    usual_distances: list[float] = field(default_factory=list)  # from each class's mean, for `misfit`
     chosen: Choice = "by_name"  # how `classify` comes to use a shipped model
     weighs_errors: bool = False  # stated errors lower its probabilities
     simulated: bool = False

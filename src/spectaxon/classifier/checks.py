@@ -30,6 +30,7 @@ class Findings:
     cautions: Reasons
     measured_noise: np.ndarray  # per sample, relative
     stated_noise: np.ndarray  # likewise; NaN without errors
+    on_grid: Batch  # what was examined
 
     @property
     def noise(self) -> np.ndarray:
@@ -70,4 +71,4 @@ def examine(spectra: Spectra, on_grid: Batch, domain: Domain, suggest: Callable[
         last["no stellar lines stand out, so it may be a reflectance: for a star, give --flux-unit"] = unsure
     if domain.keyword == "mk":
         cautions[EMISSION] = has_emission(on_grid)
-    return Findings(first, last, cautions, measured, stated)
+    return Findings(first, last, cautions, measured, stated, on_grid)

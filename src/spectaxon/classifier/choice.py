@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from spectaxon.classifier import shipped
 from spectaxon.classifier.card import Domain
 from spectaxon.classifier.classifier import Classifier
+from spectaxon.classifier.descriptions import described
 from spectaxon.classifier.measurements import covered_range
-from spectaxon.classifier.results import to_table
+from spectaxon.classifier.results import origin_columns, to_table
 from spectaxon.classifier.starlight import is_starlight, might_be_reflectance
 from spectaxon.errors import SpectaxonError
 from spectaxon.instruments.registry import identify
@@ -39,11 +40,13 @@ def classify(
     `taxonomy`, such as "mahlke", limits the choice to that taxonomy's models.
     """
     models = cache(partial(shipped.load, device=device))
-    parts, offered = [], candidates(taxonomy)
+    parts, checksums, offered = [], {}, candidates(taxonomy)
     for batch in batches(source, flux, options):
         for classifier, spectra in assign(batch, models, offered):
             parts += columns_with_model(classifier, spectra, all_classes=all_classes)
-    return to_table(parts)
+            if classifier:
+                checksums[classifier.name] = classifier.checksum
+    return described(to_table(parts), checksums)
 
 
 def candidates(taxonomy: str | None) -> dict[str, Domain]:
@@ -80,13 +83,16 @@ def assign(
 def columns_with_model(
     classifier: Classifier | None, spectra: Spectra, *, all_classes: bool
 ) -> list[ResultColumns]:
-    """The result columns of a run from `assign`, with the model's name."""
+    """The result columns of a run from `assign`."""
     if classifier:
-        parts = classifier.columns(spectra, all_classes=all_classes)
-        return [part | {"model": np.full(len(part["name"]), classifier.name)} for part in parts]
+        return classifier.columns(spectra, all_classes=all_classes)
     text, number = np.full(len(spectra), ""), np.full(len(spectra), np.nan, "f4")
     columns = {"name": spectra.name, "file": spectra.file, "class": text, "probability": number}
-    return [columns | {"coverage": np.zeros_like(number), "model": text, "flags": spectra.problem}]
+    return [
+        columns
+        | {"coverage": np.zeros_like(number), "model": text, "flags": spectra.problem}
+        | origin_columns(spectra)
+    ]
 
 
 def _choose(spectra: Spectra, offered: dict[str, Domain]) -> np.ndarray:

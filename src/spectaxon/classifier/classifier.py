@@ -7,8 +7,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import numpy as np
 import torch
 from astropy.table import Table
 from numpy.typing import ArrayLike
@@ -17,12 +20,13 @@ from torch import Tensor, nn
 from spectaxon.classifier import checkpoint
 from spectaxon.classifier.card import Card
 from spectaxon.classifier.checks import Findings, examine
+from spectaxon.classifier.descriptions import described
 from spectaxon.classifier.prediction import Prediction, predict
 from spectaxon.classifier.prototypes import Prototypes
 from spectaxon.classifier.results import result_columns, to_table
 from spectaxon.errors import SpectaxonError, checks_keywords, one_line
 from spectaxon.models.backbones import OWN, Factory, locate
-from spectaxon.models.heads.head import Head, ResultColumns
+from spectaxon.models.heads.head import Head, ResultColumns, to_array
 from spectaxon.models.heads.registry import head_class
 from spectaxon.models.model import Estimate, Model
 from spectaxon.models.network import Network
@@ -32,6 +36,9 @@ from spectaxon.preprocess.pipeline import Options, Pipeline
 from spectaxon.reading.sources import Source, batches
 from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Taxonomy
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Classifier(nn.Module):
@@ -54,7 +61,7 @@ class Classifier(nn.Module):
         super().__init__()
         self.preprocess, self.model, self.prototypes, self.card = preprocess, model, prototypes, card
         self.heads = {head.name: head for head in heads}
-        self.name = ""
+        self.name = self.checksum = ""  # of the checkpoint that it was loaded from
         self.default_model: Callable[[str], str] | None = None  # for an instrument, to suggest in a refusal
 
     @property
@@ -78,19 +85,41 @@ class Classifier(nn.Module):
         parts = []
         for spectra in batches(source, flux, options):
             parts += self.columns(spectra, all_classes=all_classes)
-        return to_table(parts)
+        return described(to_table(parts), {self.name: self.checksum} if self.name else {})
+
+    def plot(self, source: Source, flux: ArrayLike | None = None, **options: object) -> Figure:
+        """The figure of `classify --plot`, for the first object of what `classify` takes."""
+        spectrum = next(iter(batches(source, flux, options)))[0]
+        if not spectrum.good.any():
+            raise SpectaxonError(
+                f"{spectrum.name[0]} cannot be drawn: {spectrum.problem[0] or 'no usable data'}"
+            )
+        # By name, since the figures are built on this layer.
+        return import_module("spectaxon.evaluation.plots").plot_object(self, spectrum)
+
+    @torch.no_grad()
+    def embed(self, source: Source, flux: ArrayLike | None = None, **options: object) -> np.ndarray:
+        """[objects, features]: all members' last hidden layers, or what templates are compared with."""
+        parts = []
+        for spectra in batches(source, flux, options):
+            for chunk in self.chunks(spectra):
+                inputs = self.preprocess.inputs(self.preprocess(self.preprocess.on_grid(chunk)))
+                with evaluating(self.model):
+                    parts.append(to_array(self.model.embed(inputs.flux, inputs.good)))
+        return np.concatenate(parts)
 
     @torch.no_grad()
     def columns(self, spectra: Spectra, *, all_classes: bool = False) -> list[ResultColumns]:
         """The result table of `spectra`, in parts of bounded size."""
-        parts = []
-        for chunk in self.chunks(spectra):
-            parts.append(
-                result_columns(
-                    self.predict(chunk), self.heads, self.card.domain.taxonomy, all_classes=all_classes
-                )
-            )
-        return parts
+        return [
+            self.columns_of(self.predict(chunk), all_classes=all_classes) for chunk in self.chunks(spectra)
+        ]
+
+    def columns_of(self, prediction: Prediction, *, all_classes: bool = False) -> ResultColumns:
+        """The result columns of what `predict` returned."""
+        return result_columns(
+            prediction, self.heads, self.card.domain.taxonomy, self.name, all_classes=all_classes
+        )
 
     def chunks(self, spectra: Spectra) -> Iterator[Spectra]:
         """`spectra`, in as many at a time as the model should be given."""

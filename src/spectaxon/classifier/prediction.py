@@ -11,6 +11,7 @@ from torch import Tensor
 
 from spectaxon.classifier import stated_errors
 from spectaxon.classifier.checks import Findings, Reasons
+from spectaxon.classifier.explanation import misfit
 from spectaxon.classifier.flux_units import NORMALISED, TAKEN_AS_FNU, is_level_at_one, settle_flux_units
 from spectaxon.classifier.measurements import measure
 from spectaxon.classifier.seams import RESCALED, mend_seams
@@ -34,10 +35,12 @@ class Prediction:
     """What a classifier makes of some `spectra`, which are `batch` after the preprocessing."""
 
     spectra: Spectra
+    on_grid: Batch
     batch: Batch
     estimates: Estimates
     noise: np.ndarray  # per sample, relative
     measurements: ResultColumns
+    misfit: np.ndarray
     declined: Reasons  # the first that applies is reported
     cautions: Reasons
 
@@ -63,7 +66,7 @@ def predict(classifier: Classifier, spectra: Spectra) -> Prediction:
         unmendable[NORMALISED] = at_one & about_units[TAKEN_AS_FNU]
         cautions |= about_units
         if about_units[TAKEN_AS_FNU].any():
-            batch = classifier.prepare(spectra)
+            batch, findings = classifier.examined(spectra)
             estimates = classifier.estimates(batch)
     declined = {
         reason: which.cpu().numpy()
@@ -90,8 +93,19 @@ def predict(classifier: Classifier, spectra: Spectra) -> Prediction:
             estimates[name].members, card.domain.label_ranges.get(name, [])
         ).items():
             cautions[reason] = which.cpu().numpy()
+    main, misfits = classifier.main_head, np.full(len(spectra), np.nan, "f4")
+    if isinstance(main, Categorical):
+        misfits = misfit(classifier, findings.on_grid, main.answer(estimates[main.name].members).argmax(1))
     return Prediction(
-        spectra, batch, estimates, findings.noise, measurements, unmendable | declined, cautions
+        spectra,
+        findings.on_grid,
+        batch,
+        estimates,
+        findings.noise,
+        measurements,
+        misfits,
+        unmendable | declined,
+        cautions,
     )
 
 

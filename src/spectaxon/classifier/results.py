@@ -12,13 +12,14 @@ from spectaxon.models.heads.categorical import RANKS, Categorical
 from spectaxon.models.heads.head import Head, ResultColumns, to_array
 from spectaxon.models.model import Estimate
 from spectaxon.preprocess.pipeline import coverage
-from spectaxon.spectrum import Spectra
+from spectaxon.spectrum import Origin, Spectra
 from spectaxon.taxonomy import MK_LETTERS, mk_name
 
 MAX_SNR = 9999
 SLOPE_RANGE = (0.55, 2.2)  # µm; over less, a slope is not the one that DeMeo et al. 2009 drew their line by
 MAX_TEXT = 500
 MAX_PADDED_BYTES = 2**26  # an ordinary column of text is as wide as its longest entry
+ORIGIN = ("ra", "dec", "date", "instrument")
 OWN_COLUMNS = (
     "name",
     "file",
@@ -28,11 +29,13 @@ OWN_COLUMNS = (
     "label",
     "snr",
     "taxonomy",
+    "misfit",
+    *ORIGIN,
 )  # no target may be called so
 
 
 def result_columns(
-    prediction: Prediction, heads: dict[str, Head], taxonomy: str, *, all_classes: bool
+    prediction: Prediction, heads: dict[str, Head], taxonomy: str, model: str, *, all_classes: bool
 ) -> ResultColumns:
     """The result table's columns. A declined object's answers are empty."""
     spectra = prediction.spectra
@@ -66,14 +69,24 @@ def result_columns(
 
     with np.errstate(divide="ignore"):
         snr = np.minimum(1 / prediction.noise, MAX_SNR).astype("f4")
-    answers |= prediction.measurements
+    answers |= prediction.measurements | {"misfit": prediction.misfit}
     about = {
         "snr": snr,
         "taxonomy": np.full(len(spectra), taxonomy, object),
         "coverage": to_array(coverage(prediction.batch)),
+        "model": np.full(len(spectra), model, object),
         "flags": flags,
-    }
+    } | origin_columns(spectra)
     return {"name": spectra.name, "file": spectra.file} | withheld(answers) | about | withheld(every_class)
+
+
+def origin_columns(spectra: Spectra) -> ResultColumns:
+    """Those of `ra`, `dec`, `date` and `instrument`, if any header gave them."""
+    if not spectra.origin.any():
+        return {}
+    origins = [origin or Origin() for origin in spectra.origin]
+    kinds = {"ra": float, "dec": float}
+    return {key: np.array([getattr(each, key) for each in origins], kinds.get(key, object)) for key in ORIGIN}
 
 
 def is_answered(table: Table) -> np.ndarray:
@@ -93,7 +106,9 @@ def to_table(parts: Iterable[ResultColumns]) -> Table:
     for key, example in examples.items():
         pieces = [part[key] if key in part else np.full(len(part["name"]), _blank(example)) for part in parts]
         values = np.concatenate(pieces)
-        columns[key] = _text(values) if values.dtype == object else values
+        columns[key] = (
+            _text(values, None if key == "file" else MAX_TEXT) if values.dtype == object else values
+        )
     return Table(columns, copy=False)
 
 
@@ -167,8 +182,8 @@ def _blank(values: np.ndarray) -> np.float32 | str:
     return np.float32("nan") if values.dtype.kind == "f" else ""
 
 
-def _text(values: np.ndarray) -> np.ndarray:
+def _text(values: np.ndarray, longest: int | None) -> np.ndarray:
     # A file name that is not valid Unicode could be neither printed nor written.
-    distinct = {text: str(text)[:MAX_TEXT].encode(errors="replace").decode() for text in set(values)}
+    distinct = {text: str(text)[:longest].encode(errors="replace").decode() for text in set(values)}
     padded_bytes = 4 * len(values) * max(map(len, distinct.values()), default=0)
     return np.array([distinct[text] for text in values], str if padded_bytes <= MAX_PADDED_BYTES else object)

@@ -1,5 +1,6 @@
 """Loading a model, by its path or by the name of one that comes with the package."""
 
+import hashlib
 import os
 from functools import cache, partial
 from pathlib import Path
@@ -58,6 +59,8 @@ def load(
     where, path = check_device(device), find(model)
     classifier = Classifier.unpack(checkpoint.read(path), path, backbone)
     classifier.name, classifier.default_model = str(model), partial(_suggest, classifier.card.domain.keyword)
+    with path.open("rb") as file:
+        classifier.checksum = hashlib.file_digest(file, "sha256").hexdigest()
     return classifier.to(where).requires_grad_(False).eval()
 
 

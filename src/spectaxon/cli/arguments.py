@@ -101,6 +101,7 @@ def parser() -> ArgumentParser:
         metavar="LIST",
         help="in place of the published: g-r=0.44,r-i=0.11",
     )
+    classify.add_argument("--plot-format", choices=["png", "pdf"], default="png", help="default: png")
     classify.add_argument("--no-merge", dest="merge", action="store_false", help="a row per IUE exposure")
 
     evaluate = command(
@@ -117,12 +118,20 @@ def parser() -> ArgumentParser:
     evaluate.add_argument("--model", required=True, help=MODELS)
     evaluate.add_argument("--json", action="store_true", help="print only the scores, as JSON")
 
-    for each in (classify, evaluate):
+    mapping = command(
+        "map",
+        "map spectra that have no labels, and find the odd ones",
+        "example:\n  spectaxon map spectra/ -o map.csv --plot map.png",
+    )
+    mapping.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, or folders to search")
+    mapping.add_argument("--plot", type=Path, metavar="FILE", help="draw the map: .png or .pdf")
+    mapping.add_argument("--model", help="map this model's features, and not the spectra themselves")
+    mapping.add_argument("--clusters", type=int, default=12, metavar="N", help="default: 12")
+    mapping.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+
+    for each in (classify, evaluate, mapping):
         each.add_argument(
             "-o", "--output", type=Path, metavar="FILE", help="write the table: .csv, .ecsv, .fits or .vot"
-        )
-        each.add_argument(
-            "--all-classes", action="store_true", help="add every class's probability to the table"
         )
         each.add_argument(
             "--wavelength-unit", default="", metavar="UNIT", help="angstrom, nm, um...; beats the files'"
@@ -135,6 +144,10 @@ def parser() -> ArgumentParser:
             default="",
             metavar="LIST",
             help="what each column holds, such as wavelength,skip,reflectance,error",
+        )
+    for each in (classify, evaluate):
+        each.add_argument(
+            "--all-classes", action="store_true", help="add every class's probability to the table"
         )
         each.add_argument("--backbone", metavar="CLASS", help="your own network's class, such as my.Net")
         each.add_argument("--device", default="cpu", help="cpu (default) or cuda")

@@ -8,6 +8,7 @@ from pathlib import Path
 from spectaxon.classifier import shipped
 from spectaxon.classifier.choice import assign, candidates, columns_with_model
 from spectaxon.classifier.classifier import Classifier
+from spectaxon.classifier.descriptions import described
 from spectaxon.classifier.results import to_table
 from spectaxon.cli.display import show
 from spectaxon.colours.classify import classify_colours
@@ -33,6 +34,7 @@ def classify(
     backbone: str | None,
     output: Path | None,
     plot: Path | None,
+    plot_format: str,
     filters: str | None,
     solar_colours: str | None,
     merge: bool,
@@ -72,15 +74,17 @@ def classify(
     chosen = shipped.load(model, device=device, backbone=backbone) if model else None
 
     parts: list[ResultColumns] = []
-    rows = failures = 0
+    rows, failures, checksums = 0, 0, {}
     for batch in stream(files, units, merge=merge):
         failures += int((batch.problem != "").sum())
         for classifier, spectra in [(chosen, batch)] if chosen else assign(batch, models, offered):
             parts += columns_with_model(classifier, spectra, all_classes=all_classes)
+            if classifier:
+                checksums[classifier.name] = classifier.checksum
             if plot and classifier and rows < MAX_PLOTS:
-                _plot(classifier, spectra[: MAX_PLOTS - rows], plot, rows)
+                _plot(classifier, spectra[: MAX_PLOTS - rows], plot, rows, plot_format)
             rows += len(spectra)
-    table = to_table(parts)
+    table = described(to_table(parts), checksums)
     if output:
         write_table(table, output)
     show(table, output)
@@ -114,10 +118,10 @@ def _classify_colours(
     return 0
 
 
-def _plot(classifier: Classifier, spectra: Spectra, folder: Path, first_row: int) -> None:
+def _plot(classifier: Classifier, spectra: Spectra, folder: Path, first_row: int, suffix: str) -> None:
     from spectaxon.evaluation.plots import plot_object, plot_path
 
     objects: Iterator[Spectra] = progress(iter(spectra), len(spectra), "Plotting", "object")
     for row, one in enumerate(objects, first_row):
         if one.good.any():
-            plot_object(classifier, one, classifier.columns(one)[0], plot_path(folder, row, one.name[0]))
+            plot_object(classifier, one, plot_path(folder, row, one.name[0], suffix))

@@ -18,6 +18,7 @@ FORMATS = {
     "coverage": ".0%",
     "complex_probability": ".2f",
     "snr": ".0f",
+    "misfit": ".1f",
     "slope": "z.2f",
     "ebv_err": ".2f",
     "logg": ".2f",
@@ -28,7 +29,7 @@ FORMATS = {
     "teff": ".0f",
     "teff_err": ".0f",
 }
-ONLY_IN_FILES = ("file", "delta", "c", "p", "taxonomy")
+ONLY_IN_FILES = ("file", "delta", "c", "p", "taxonomy", "ra", "dec")
 PER_CLASS = ("luminosity_2", "luminosity_3", "probability_", "delta_", "p_", "band")
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import hydra
 import torch
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from joblib import cpu_count
@@ -37,9 +38,9 @@ def train(argv: list[str]) -> int:
     # Hydra takes its flags only before the overrides, and reads them from sys.argv.
     sys.argv = ["spectaxon train", *sorted(for_hydra(argv), key=lambda word: bool(by_key([word])))]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, instead of being printed at length
-    _register_resolvers()
     FolderGuard.sweeps.clear()
     try:
+        _register_resolvers(sys.argv[1:])
         with FolderGuard.claims:
             hydra.main(str(bundled("conf")), "config", version_base="1.3")(job)()
     except (HydraException, OmegaConfBaseException) as error:
@@ -113,14 +114,27 @@ def _workers(accelerator: str) -> int:
     return max(torch.cuda.device_count(), 1) if _gpus(accelerator) else cpu_count()
 
 
-def _job_name(model: DictConfig) -> str:
-    return "-".join([model.name, *re.findall(r"\d+", str(model.get("hidden", "")))[:4]])
+def _job_name(varied: list[str], model: DictConfig, overrides: list[str]) -> str:
+    """The model and its layers, and the job's value of each other setting that the sweep varies."""
+    words, values = (
+        [model.name, *re.findall(r"\d+", str(model.get("hidden", "")))[:4]],
+        by_key(list(overrides)),
+    )
+    for key in varied:
+        if key in values and key not in ("model", "model.hidden"):
+            value = re.sub(r"(\.0*\d{3})\d+", r"\1", values[key])  # a sampler's numbers are long
+            words.append(re.sub(r"[^\w.]+", "_", f"{key.rpartition('.')[2]}_{value[-30:]}").strip("_"))
+    return "-".join(words)[:120]
 
 
-def _register_resolvers() -> None:
+def _register_resolvers(argv: list[str]) -> None:
+    overrides = OverridesParser.create().parse_overrides([word for word in argv if by_key([word])])
+    varied = [
+        key for each in overrides if each.is_sweep_override() for key in by_key([each.input_line or ""])
+    ]
     name = unique_name()
     register = partial(OmegaConf.register_new_resolver, replace=True)
     register("unique_name", lambda: name)
-    register("job_name", _job_name)
+    register("job_name", partial(_job_name, varied))
     register("gpus", _gpus)
     register("workers", _workers)

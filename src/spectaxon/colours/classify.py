@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from astropy.table import Table
 
+from spectaxon.classifier.descriptions import described
 from spectaxon.classifier.results import to_table
 from spectaxon.classifier.shipped import check_device
 from spectaxon.colours.population import KNOTS, Population
@@ -55,7 +56,7 @@ def classify_colours(
         return {"name": names, "file": np.full(len(rows), file, object)} | found
 
     if not isinstance(source, str | os.PathLike | list | tuple):
-        return to_table([classified(columns_of(source, own), "")])
+        return described(to_table([classified(columns_of(source, own), "")]), {})
     parts = []
     for path in source if isinstance(source, list | tuple) else [source]:
         if not isinstance(path, str | os.PathLike):
@@ -66,7 +67,7 @@ def classify_colours(
             raise SpectaxonError(f"{path}: {error}") from None
     if not parts:
         raise SpectaxonError("no files were given")
-    return to_table(parts)
+    return described(to_table(parts), {})
 
 
 @cache

@@ -171,7 +171,7 @@ def _mithneos() -> list[Download]:
 def _reaches_the_infrared(path: Path) -> bool:
     """These files differ in length, so a cut one shows only by where it ends."""
     (exposure,) = parse(read_bytes(path), path.name)
-    return bool(exposure.spectra.wavelength[-1] > 24_000)
+    return bool(exposure.spectra.wavelength[-1] > 23_000)
 
 
 def _mahlke2022() -> list[Download]:

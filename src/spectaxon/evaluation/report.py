@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from astropy.table import Table
 from tabulate import tabulate
 
+from spectaxon.evaluation.figures import figure
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 SIMULATED = "SIMULATED spectra: these are not results on real stars."
-STYLE: Any = {"text.parse_math": False, "font.size": 9, "legend.frameon": False, "axes.titlesize": 10}
 
 History = dict[str, list[tuple[int, float]]]  # a curve's name -> its epochs and values
 
@@ -44,44 +45,14 @@ def _cell(value: object, spec: str | None) -> str:
     return format(value, spec)
 
 
-@contextmanager
-def figure(
-    path: Path,
-    title: str,
-    rows: int = 1,
-    columns: int = 1,
-    size: tuple[float, float] = (7, 4.4),
-    left: float = 0.8,
-) -> Iterator[list["Axes"]]:
-    """Yields the panels of a figure, and then saves it. `size` and the `left` margin are in inches.
-
-    Margins are fixed: a layout engine would draw everything twice.
-    """
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    width, height = size
-    layout = {
-        "left": left / width,
-        "right": 1 - 0.25 / width,
-        "bottom": 0.6 / height,
-        "top": 1 - 0.6 / height,
-        "wspace": 0.25,
-        "hspace": 0.3,
-    }
-    with rc_context(STYLE):
-        canvas = Figure(size, dpi=100)
-        axes = canvas.subplots(rows, columns, squeeze=False, gridspec_kw=layout)
-        canvas.suptitle(printable(title), y=1 - 0.1 / height)
-        yield list(axes.flat)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        canvas.savefig(path, pil_kwargs={"compress_level": 2})
-
-
 class Report:
-    """Collects the lines of `report.txt` in `folder`. With `simulated`, it and each figure say so."""
+    """Collects the lines of `report.txt` in `folder`. With `simulated`, it and each figure say so.
 
-    def __init__(self, folder: Path, *, simulated: bool) -> None:
+    Every figure has the `caption`, and with `pdf` a copy in that format.
+    """
+
+    def __init__(self, folder: Path, *, simulated: bool, caption: str = "", pdf: bool = False) -> None:
+        self.caption, self.pdf = caption, pdf
         self.folder, self.simulated = folder, simulated
         self.lines = [SIMULATED] if simulated else []
 
@@ -100,7 +71,16 @@ class Report:
         """Yields the panels of the figure `name`, and then saves it."""
         if self.simulated:
             title += " (simulated)"
-        with figure(self.folder / f"{name}.png", title, 1, columns, size, left) as axes:
+        with figure(
+            self.folder / f"{name}.png",
+            title,
+            1,
+            columns,
+            size,
+            left,
+            caption=self.caption,
+            also_pdf=self.pdf,
+        ) as axes:
             yield axes
 
     def save(self) -> str:

@@ -9,7 +9,8 @@ from spectaxon.instruments.base import Instrument
 from spectaxon.instruments.exposure import Exposure
 from spectaxon.io.columns import ReadOptions, Vocabulary
 from spectaxon.io.fits import FitsFile, Header
-from spectaxon.spectrum import Spectra
+from spectaxon.io.origin import iso_date, position
+from spectaxon.spectrum import Origin, Spectra
 
 UNCALIBRATED = 2  # the quality bit of pixels beyond a camera's range
 
@@ -87,6 +88,10 @@ class Iue(Instrument):
         camera, number = header.text("CAMERA"), header.get("IMAGE")
         if number:
             image = (camera, number, small)
+        ra, dec = position(_keyword(header, "RA", small), _keyword(header, "DEC", small))
+        date = iso_date(*(str(_keyword(header, key, small) or "") for key in ("DATEOBS", "TIMEOBS")))
+        date = date or iso_date(header.text("DATE-OBS"), header.text("TIME-OBS"))
+        spectra = spectra.with_(origin=Origin(ra, dec, date, f"{self.name} {camera}"))
         camera = camera[:2]  # "SW" or "LW": the prime and redundant cameras count as one
         return Exposure(
             spectra,

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import numpy as np
-from astropy.table import Table
+from astropy.table import Column, Table
 
 from spectaxon.errors import SpectaxonError
 from spectaxon.storage import atomic
@@ -69,15 +69,44 @@ def write_table(table: Table, path: Path) -> None:
         if kind in ("csv", "ecsv"):
             _write_text(table, draft, described=kind == "ecsv")
         else:
-            table = Table(table, copy=False, meta={})
+            meta = {key: _ascii(value) for key, value in table.meta.items() if len(key) <= 8}  # as FITS takes
+            table = Table(table, copy=False)
+            table.meta = meta
             for name in table.colnames:
                 if kind == "fits" and table[name].dtype.kind in "UO":  # FITS holds ASCII only
-                    table[name] = np.array(
-                        [text.encode("ascii", "backslashreplace") for text in table[name].tolist()], "S"
+                    table[name] = Column(
+                        [*map(_ascii, table[name].tolist())], dtype="S", description=table[name].description
                     )
                 elif table[name].dtype.kind == "O":  # astropy would take these for ASCII
                     table[name].meta["_votable_string_dtype"] = "unicodeChar"
-            table.write(draft, format=kind)
+            if kind == "fits":
+                _write_fits(table, draft)
+            else:
+                _write_votable(table, draft)
+
+
+def _ascii(value: object) -> str:
+    return re.sub(r"[^ -~]", lambda found: found[0].encode("unicode_escape").decode(), str(value))
+
+
+def _write_fits(table: Table, path: Path) -> None:
+    """With each description in the card TCOMMn, where TOPCAT looks for it."""
+    from astropy.io import fits
+
+    hdu = fits.table_to_hdu(table, character_as_bytes=True)
+    for number, column in enumerate(table.itercols(), 1):
+        if column.description:
+            hdu.header[f"TCOMM{number}"] = _ascii(column.description)
+    hdu.writeto(path)
+
+
+def _write_votable(table: Table, path: Path) -> None:
+    from astropy.io import votable
+
+    document = votable.from_table(table)
+    for key, value in table.meta.items():
+        document.resources[0].infos.append(votable.tree.Info(name=key, value=value))
+    document.to_xml(str(path))
 
 
 def _write_text(table: Table, path: Path, *, described: bool) -> None:

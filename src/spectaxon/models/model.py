@@ -37,6 +37,6 @@ class Model(nn.Module):
         """Both `loss` and `predict`."""
         return self.loss(values, good, targets), self.predict(values, good)
 
-    def class_curve(self, index: int) -> Tensor | None:
-        """The model's own picture of a class, [inputs], if it has one."""
-        return None
+    def embed(self, values: Tensor, good: Tensor) -> Tensor:
+        """[objects, features] that the answers are made from. NaN where they are unknown."""
+        return values.masked_fill(~good, float("nan"))

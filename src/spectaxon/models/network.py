@@ -75,6 +75,11 @@ class Network(Model):
         parts = sums.split([head.size for head in self.heads], -1)
         return {head.name: part for head, part in zip(self.heads, parts, strict=True)}
 
+    def embed(self, values: Tensor, good: Tensor) -> Tensor:
+        """The backbone's features, of each member in turn."""
+        features = self.backbone(self.scale_inputs(values, good), good)
+        return features.movedim(-2, 0).flatten(1)
+
     def loss(self, values: Tensor, good: Tensor, targets: dict[str, Tensor]) -> Tensor:
         """The heads' losses, weighted and added, [members, objects]."""
         return self._loss(self(values, good), targets)

@@ -96,11 +96,6 @@ class TemplateClassifier(Model):
             per_class["p"] = paper_probability(delta)
         return {self.target: Estimate(self._logits(delta, good).softmax(-1)[None], per_class)}
 
-    def class_curve(self, index: int) -> Tensor | None:
-        """A class's template, if it has just one."""
-        own = self.templates[self.owners == index]
-        return own[0] if len(own) == 1 else None
-
     def _screen(self, flux: Tensor, good: Tensor | None) -> Tensor:
         """For [blocks, objects, bands]: the nearest template in float32, or -1 if rounding could decide."""
         backend = torch.backends.mkldnn if flux.is_cpu else torch.backends.cuda

@@ -4,11 +4,27 @@ import numpy as np
 from astropy.table import Table
 
 from spectaxon.classifier.classifier import Classifier
+from spectaxon.evaluation.figures import class_style
 from spectaxon.evaluation.metrics import Scores
 from spectaxon.evaluation.report import Report
 from spectaxon.evaluation.targets import assigned_and_labelled, class_counts, confusion, ratio
 from spectaxon.models.heads.categorical import Categorical
 from spectaxon.reading.labelled import Labelled
+
+# In C1M bands, by data set.
+PUBLISHED = {
+    "smass2": {"top1": 0.61, "top3": 0.93, "c_mean": 1.0025, "c_sd": 0.0093},
+    "ecas": {"top1": 0.83, "top3": 0.98, "c_mean": 0.9999, "c_sd": 0.0239},
+}
+
+
+def beside_the_paper(report: Report, data: str, scores: Scores) -> None:
+    """Adds the paper's figures beside ours, for a data set that it used."""
+    if data in PUBLISHED:
+        rows = [(key, theirs, scores.get(key, np.nan)) for key, theirs in PUBLISHED[data].items()]
+        table = Table(rows=rows, names=["figure", "the paper", "this run"])
+        table["the paper"].format = table["this run"].format = ".4f"
+        report.table("Beside Warell & Lagerkvist 2007, whose figures are for the C1M bands", table)
 
 
 def analyse(
@@ -69,9 +85,11 @@ def _domains(
         with report.figure(f"figure{number}_{key}", title, size=(8, 6)) as (axes,):
             for i in np.unique(indices):
                 members = points[indices == i]
-                axes.plot(*members.T, "os^"[i // 10 % 3], color=f"C{i % 10}", markersize=3, alpha=0.6)
-                x, y = np.median(members, 0)
-                axes.text(x, y, classes[i], weight="bold", ha="center")
+                label = f"{classes[i]} ({len(members)})"
+                axes.plot(*members.T, linestyle="", markersize=3.5, alpha=0.8, label=label, **class_style(i))
+            low, high = axes.get_xlim()
+            axes.set_xlim(low, high + 0.22 * (high - low))  # room for the legend
+            axes.legend(loc="center right", fontsize=8, markerscale=1.6, labelspacing=0.35)
             axes.set(xlabel="first component", ylabel="second component")
     report.say(
         "\nCompactness (rms scatter within classes over that of all, in two components; less is tighter): "

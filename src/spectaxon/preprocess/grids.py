@@ -1,10 +1,15 @@
 """From samples as observed to a regular grid. Wavelengths are in Å."""
 
+from typing import Any
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from spectaxon.errors import SpectaxonError
 from spectaxon.preprocess.batch import Batch, Samples
+from spectaxon.spectrum import Spectra
 
 MAX_PIXELS = 20_000
 
@@ -29,6 +34,22 @@ def regular(start: float, stop: float, step: float) -> Tensor:
     if not (0 < start < stop and step > 0 and 2 <= (stop - start) / step <= MAX_PIXELS):
         raise ValueError(f"needs 0 < start < stop, and a step that gives 3 to {MAX_PIXELS} pixels")
     return torch.arange(start, stop + step / 1000, step, dtype=torch.float64)
+
+
+def fitted_grid(grid: dict[str, Any], spectra: Spectra, most_pixels: int) -> dict[str, Any]:
+    """`Resample`'s options. What is null or absent becomes the typical spectrum's range and step."""
+    ranges_and_steps = []
+    for one in spectra[:: len(spectra) // 200 + 1]:
+        axis = one.wavelength[one.good]
+        if len(axis) > 1:
+            ranges_and_steps.append((axis[0], axis[-1], np.median(np.diff(axis))))
+    if not ranges_and_steps:
+        raise SpectaxonError("the spectra hold no usable data")
+    first, last, native = np.median(ranges_and_steps, 0).tolist()
+    start, stop = grid.get("start") or first, grid.get("stop") or last
+    step = grid.get("step") or max(native, (stop - start) / most_pixels)
+    max_gap = grid.get("max_gap") or 5 * max(step, native)
+    return grid | {"start": start, "stop": stop, "step": step, "max_gap": max_gap}
 
 
 class Resample(Grid):

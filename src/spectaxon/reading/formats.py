@@ -12,6 +12,7 @@ from spectaxon.io.columns import Columns, ReadOptions, refuse_listing
 from spectaxon.io.contents import NotASpectrum, read_bytes, to_text
 from spectaxon.io.fits import FitsFile, open_fits
 from spectaxon.io.layouts import to_spectra
+from spectaxon.io.origin import origin_in
 from spectaxon.io.roles import renamed
 from spectaxon.io.tables import described_format, read_described, read_ecsv, read_votable
 from spectaxon.io.text import read_text
@@ -53,7 +54,7 @@ def refuse_web_page(data: bytes) -> None:
 def _parse(data: bytes, name: str, stated: ReadOptions) -> list[Exposure]:
     if data.startswith(b"SIMPLE  ="):
         with open_fits(data, VOCABULARY) as file:
-            return _from_fits(file, name, stated)
+            return _with_origin(_from_fits(file, name, stated), file)
     if b"# %ECSV" in data[:10]:
         columns = read_ecsv(data, VOCABULARY)
     elif b"VOTABLE" in data[:2000]:
@@ -79,6 +80,17 @@ def _from_fits(file: FitsFile, name: str, stated: ReadOptions) -> list[Exposure]
         if instrument.recognises_fits(file):
             return [join_orders(exposure) for exposure in instrument.read_fits(file, name, stated)]
     return read_extensions(file, name, stated, _from_table)
+
+
+def _with_origin(exposures: list[Exposure], file: FitsFile) -> list[Exposure]:
+    """From the primary header, unless their instrument knew better."""
+    if all(exposure.spectra.origin.all() for exposure in exposures):
+        return exposures
+    names = {name for exposure in exposures for name in exposure.spectra.name}
+    origin = origin_in(file.header, of_one_object=len(names) == 1)
+    if not (origin.ra >= 0 or origin.date or origin.instrument):
+        return exposures
+    return [replace(exposure, spectra=exposure.spectra.with_(origin=origin)) for exposure in exposures]
 
 
 def _from_table(columns: Columns, name: str, stated: ReadOptions) -> list[Exposure]:

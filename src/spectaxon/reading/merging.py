@@ -8,9 +8,8 @@ import numpy as np
 from spectaxon.instruments.exposure import Exposure
 from spectaxon.instruments.registry import INSTRUMENTS
 from spectaxon.reading.repeats import checked_join
-from spectaxon.spectrum import SUNLIGHT_FROM, Spectra
+from spectaxon.spectrum import SUNLIGHT_FROM, Origin, Spectra
 
-FILES_LISTED = 4
 EDGE = 0.1  # Å; a sample this near to the end of a grid is within it
 HOLE = 10  # a step of so many of its neighbours is a hole, which another exposure's samples may fill
 
@@ -25,6 +24,8 @@ def merge(exposures: list[Exposure]) -> Spectra:
     chosen = _without_superseded(usable) if usable else distinct[:1]
     merged = chosen[0].spectra if len(chosen) == 1 else _weighted_mean(chosen)
     merged = merged.with_(file=_list_files(exposures), note=_list_notes(chosen))
+    if origins := [each.spectra.origin[0] for each in chosen if each.spectra.origin[0]]:
+        merged = merged.with_(origin=_joined_origin(origins))
     may_reflect = merged.kind[0] != "flux" and merged.good.any() and merged.wavelength[0] > SUNLIGHT_FROM
     return (
         checked_join(merged, [each.spectra for each in chosen]) if may_reflect and len(chosen) > 1 else merged
@@ -52,11 +53,13 @@ def _without_superseded(exposures: list[Exposure]) -> list[Exposure]:
 
 
 def _list_files(exposures: list[Exposure]) -> str:
-    files = list(dict.fromkeys(exposure.spectra.file[0] for exposure in exposures))
-    listed = "; ".join(files[:FILES_LISTED])
-    if len(files) > FILES_LISTED:
-        listed += f" (+{len(files) - FILES_LISTED} more)"
-    return listed
+    return "; ".join(dict.fromkeys(exposure.spectra.file[0] for exposure in exposures))
+
+
+def _joined_origin(origins: list[Origin]) -> Origin:
+    """The first in time, with every instrument."""
+    first = min(origins, key=lambda origin: (not origin.date, origin.date))
+    return replace(first, instrument="; ".join(sorted({each.instrument for each in origins} - {""})))
 
 
 def _list_notes(exposures: list[Exposure]) -> str:

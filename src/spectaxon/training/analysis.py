@@ -8,7 +8,7 @@ from astropy.table import Table
 
 from spectaxon.classifier.classifier import Classifier
 from spectaxon.data.dataset import Dataset
-from spectaxon.evaluation.metrics import Scores, score, summary
+from spectaxon.evaluation.metrics import SHOWN, Scores, score, summary
 from spectaxon.evaluation.report import Report, error_curves
 from spectaxon.evaluation.targets import report_target
 from spectaxon.models.heads.categorical import Categorical
@@ -26,7 +26,9 @@ def analyse(
 ) -> Scores:
     """Writes `report.txt` and the figures. Returns the figures that belong in `metrics.json` too."""
     classifier, scored = fitted.classifier, dataset.test or dataset.train
-    report = Report(folder, simulated=dataset.simulated)
+    report = Report(
+        folder, simulated=dataset.simulated, caption=_caption(classifier, metrics), pdf=config.pdf
+    )
     report.say(
         *dataset.notes, summary(metrics, classifier.heads), "Intervals hold 95% of bootstrap resamples."
     )
@@ -46,6 +48,8 @@ def analyse(
             extra |= asteroids.analyse(report, classifier, head, scored[rows], table[rows])
         else:
             report_target(report, head, table[rows], texts[rows])
+    if isinstance(config.model, TemplateConfig) and not config.model.refine:
+        asteroids.beside_the_paper(report, config.data.name, metrics | extra)
     if config.compare:
         rivals = {}
         for name, bands in config.compare.items():
@@ -53,6 +57,19 @@ def analyse(
         extra |= systems.compare(report, rivals, scored, config.seed)
     report.save()
     return extra
+
+
+def _caption(classifier: Classifier, metrics: Scores) -> str:
+    """The sample's size, and the first target's main score."""
+    head = classifier.main_head
+    title, style = SHOWN.get(head.headline, (head.headline, ".3g"))
+    value, how = (
+        metrics.get(head.key(head.headline)),
+        "cross-validated" if metrics["cross_validated"] else "scored",
+    )
+    return f"{metrics['n_test']:,} objects {how}" + (
+        f"; {title} {value:{style}}" if value is not None else ""
+    )
 
 
 def _stellar(

@@ -20,8 +20,9 @@ from spectaxon.models.model import Model
 from spectaxon.models.network import Network
 from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.curves import to_curves
+from spectaxon.preprocess.grids import fitted_grid
 from spectaxon.preprocess.noise import is_noise_dominated
-from spectaxon.preprocess.pipeline import Options, Pipeline
+from spectaxon.preprocess.pipeline import Pipeline
 from spectaxon.spectrum import Kind, Spectra
 from spectaxon.training import finetune
 from spectaxon.training.networks import new_network, standardise_inputs
@@ -77,7 +78,7 @@ def build_pipeline(config: Config, spectra: Spectra) -> Pipeline:
     """The run's preprocessing. What its grid leaves null comes from the training `spectra`."""
     settings, grid = config.preprocess, config.preprocess.grid
     if any(grid.get(key, 0) is None for key in ("start", "stop", "step", "max_gap")):
-        grid = _fit_grid(grid, spectra)
+        grid = fitted_grid(grid, spectra, MOST_PIXELS)
     if grid.get("name") == "passbands" and any(isinstance(band, str) for band in grid["bands"].values()):
         grid = grid | {"name": "curves", "bands": to_curves(grid["bands"])}
     return Pipeline(
@@ -159,22 +160,6 @@ def _start_from(source: Classifier, classifier: Classifier, config: Config) -> N
     else:
         raise SpectaxonError(f"the templates of init={config.init} are for other classes: leave out init")
     finetune.inherit_knowledge(classifier, source)
-
-
-def _fit_grid(grid: Options, spectra: Spectra) -> Options:
-    """What is null becomes the typical training spectrum's range and step."""
-    ranges_and_steps = []
-    for one in spectra[:: len(spectra) // 200 + 1]:
-        axis = one.wavelength[one.good]
-        if len(axis) > 1:
-            ranges_and_steps.append((axis[0], axis[-1], np.median(np.diff(axis))))
-    if not ranges_and_steps:
-        raise SpectaxonError("the training spectra hold no usable data")
-    first, last, native = np.median(ranges_and_steps, 0).tolist()
-    start, stop = grid.get("start") or first, grid.get("stop") or last
-    step = grid.get("step") or max(native, (stop - start) / MOST_PIXELS)
-    max_gap = grid.get("max_gap") or 5 * max(step, native)
-    return grid | {"start": start, "stop": stop, "step": step, "max_gap": max_gap}
 
 
 def _means_by_kind(examples: Examples) -> Batch:

@@ -51,7 +51,7 @@ class TestCurve(Periodic):
 
 
 class EpochBar(L.Callback):
-    """One progress bar for all epochs, called `title`."""
+    """One progress bar for all epochs, called `title`: on a terminal only."""
 
     def __init__(self, title: str) -> None:
         self.title = title
@@ -62,10 +62,9 @@ class EpochBar(L.Callback):
             return
         done = trainer.current_epoch + 1
         if self.bar is None:  # only now, so that the log's line on the training path stands above it
-            pause = 0.1 if sys.stderr.isatty() else 10
             total = None if trainer.max_epochs == -1 else trainer.max_epochs
             self.bar = tqdm(
-                desc=self.title, total=total, leave=False, unit="epoch", mininterval=pause, initial=done
+                desc=self.title, total=total, leave=False, unit="epoch", initial=done, disable=None
             )
         error = trainer.callback_metrics.get(TRAINING_ERROR, torch.nan)
         self.bar.set_postfix_str(f"error {float(error):.4f}", refresh=False)

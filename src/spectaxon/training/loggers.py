@@ -1,13 +1,16 @@
 """The default logger, and a run's final scores in any."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import numpy as np
 from lightning.pytorch.loggers import Logger, TensorBoardLogger
 from lightning.pytorch.utilities import rank_zero_only
 from tensorboard.compat.proto.summary_pb2 import Summary
 
 from spectaxon.preprocess.pipeline import Options
+
+MOST_FEATURES = 128  # about one member's
 
 
 class CurveLogger(TensorBoardLogger):
@@ -28,6 +31,30 @@ class CurveLogger(TensorBoardLogger):
     def finalize(self, status: str) -> None:
         """The run's scores are still to come, so the file stays open until `close`."""
         self.experiment.flush()
+
+
+def add_figures(loggers: list[Logger], folder: Path) -> None:
+    """Gives TensorBoard the confusion matrices and correlation figures in `folder`."""
+    for logger in loggers:
+        if isinstance(logger, TensorBoardLogger):
+            for path in sorted([*folder.glob("*confusion.png"), *folder.glob("*correlation.png")]):
+                image = Summary.Image(encoded_image_string=path.read_bytes())
+                logger.experiment.file_writer.add_summary(
+                    Summary(value=[Summary.Value(tag=path.stem, image=image)]), 0
+                )
+
+
+def add_embedding(
+    loggers: list[Logger], embed: Callable[[], np.ndarray], names: np.ndarray, labels: np.ndarray
+) -> None:
+    """Gives TensorBoard's projector the objects' features, with their names and labels."""
+    for logger in loggers:
+        if isinstance(logger, TensorBoardLogger):
+            rows = [
+                [" ".join(text.split()) or "-" for text in row] for row in zip(names, labels, strict=True)
+            ]
+            features = np.nan_to_num(embed())[:, :MOST_FEATURES].astype(float).round(3)
+            logger.experiment.add_embedding(features, rows, tag="features", metadata_header=["name", "label"])
 
 
 def close(loggers: list[Logger], settings: Options, scores: dict[str, float], epoch: int) -> None:

@@ -6,11 +6,13 @@ from collections import Counter
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from spectaxon.classifier.classifier import Classifier
+from spectaxon.classifier.explanation import usual_distances
 from spectaxon.data.dataset import Dataset
 from spectaxon.data.files import from_files
 from spectaxon.data.sets import load_named
@@ -34,6 +36,7 @@ from spectaxon.training.targets import make_head, stated_taxonomies
 from spectaxon.training.trainer import choose_device, claim_rank
 
 NOT_HPARAMS = ("experiment", "launcher", "resume", "model", "model.hidden", "model.target_width")
+MOST_EMBEDDED = 2000
 FINAL_SCORES = ("sigma", "r", "top1", "top3")
 
 
@@ -85,6 +88,9 @@ def _run(config: Config, folder: Path, overrides: dict[str, str] | None) -> Run:
     fits = fit_folds(config, dataset, folder, resume) if calibrates or cross_validated else {}
     if not claim_rank(config.trainer):
         return Run(classifier, {}, {})
+    classifier.card.usual_distances = usual_distances(classifier, dataset.train.spectra)
+    for fitted in fits.values():
+        fitted.classifier.card.usual_distances = classifier.card.usual_distances
     if fits:
         folds = out_of_fold(config, dataset, fits)
         calibrate(config, classifier, folds.members, dataset.train)
@@ -107,10 +113,15 @@ def _run(config: Config, folder: Path, overrides: dict[str, str] | None) -> Run:
     if dataset.simulated:
         table.meta["simulated"] = True
     write_table(table, folder / "predictions.ecsv")
-    _close_loggers(final, config, overrides or {}, metrics)
     metrics |= {"model": describe(config), "data": config.data.name, "trained_by": final.trained_by}
     metrics |= {"overrides": overrides or {}, "notes": dataset.notes}
     metrics |= analyse(config, dataset, final, table, metrics, folder)
+    loggers.add_figures(final.loggers, folder)
+    shown = scored[np.arange(len(scored))[:: len(scored) // MOST_EMBEDDED + 1]]
+    loggers.add_embedding(
+        final.loggers, partial(classifier.embed, shown.spectra), shown.spectra.name, shown.labels[main.name]
+    )
+    _close_loggers(final, config, overrides or {}, metrics)
     with atomic(folder / "metrics.json") as draft:
         draft.write_text(json.dumps(metrics, indent=2) + "\n")
     key = main.key(main.headline)

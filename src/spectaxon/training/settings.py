@@ -208,6 +208,7 @@ class Config(Section):
     logger: dict[str, Options | None] = {}
     model: ModelConfig
     bands: Options
+    pdf: bool = False
     preprocess: PreprocessConfig
     taxonomy: TaxonomyConfig
     data: DataConfig

@@ -1,0 +1,1 @@
+"""Maps of spectra that have no labels."""
