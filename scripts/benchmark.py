@@ -74,17 +74,17 @@ def shown(duration):
     return f"{duration / size:.3g} {unit}"
 
 
-def row(work, ours, peer="", theirs=None, target="", memory=None):
+def row(work, ours, peer="", theirs=None, memory=None):
     comparison = f"{peer} | {shown(theirs)} | {theirs / ours:.3g}×" if theirs else " | | "
     print(
-        f"| {work} | {shown(ours)}{f', {memory:.2f} GB' if memory else ''} | {comparison} | {target} |",
+        f"| {work} | {shown(ours)}{f', {memory:.2f} GB' if memory else ''} | {comparison} |",
         flush=True,
     )
 
 
-def absent(device, work, peer, target):
+def absent(device, work, peer):
     if missing := device == "cuda" and not torch.cuda.is_available():
-        print(f"| {work} | not measured: no GPU | {peer} | | | {target} |", flush=True)
+        print(f"| {work} | not measured: no GPU | {peer} | | |", flush=True)
     return missing
 
 
@@ -98,17 +98,13 @@ def whole_fit(config, dataset):
 
 
 def updates():
-    cases = [("cpu", PAPER, 64, 1, "10×"), ("cuda", PAPER, 64, 1, "5×"), ("cuda", PAPER, 64, 132, "30×")]
-    for device, target in zip(DEVICES, ("2×", ""), strict=True):
-        cases += [
-            (device, PAPER, 640, 1, target),
-            (device, PAPER, 6400, 1, target),
-            (device, [744, 256, 256, 51], 64, 1, target),
-        ]
-    for device, widths, spectra, members, target in cases:
+    cases = [("cpu", PAPER, 64, 1), ("cuda", PAPER, 64, 1), ("cuda", PAPER, 64, 132)]
+    for device in DEVICES:
+        cases += [(device, PAPER, 640, 1), (device, PAPER, 6400, 1), (device, [744, 256, 256, 51], 64, 1)]
+    for device, widths, spectra, members in cases:
         work = f"One update of {'×'.join(map(str, widths))}, {spectra:,} spectra"
         work += f"{f', {members} members' * (members > 1)}, {device.upper()}"
-        if absent(device, work, "JAX scan", target):
+        if absent(device, work, "JAX scan"):
             continue
         weights = [0.6 * torch.rand(members, a, b, device=device) - 0.3 for a, b in pairwise(widths)]
         inputs, targets = (
@@ -121,7 +117,7 @@ def updates():
         theirs = min(map(seconds, peers.jax_scan(weights, inputs, targets, order, device)))
         if kernel := find_kernel(device, widths, spectra):
             ours = seconds(lambda: compiled(kernel, weights, inputs, targets, epochs))
-            row(work, ours / (epochs * spectra), "JAX scan", theirs / (epochs * spectra), target)
+            row(work, ours / (epochs * spectra), "JAX scan", theirs / (epochs * spectra))
         else:  # autograd costs the same per update however many spectra there are
             run = settings(
                 f"model.hidden={widths[1:-1]}",
@@ -156,22 +152,18 @@ def fits_and_sweep():
         seconds(lambda: whole_fit(*run)),
         "stock Lightning",
         stock,
-        "60×",
     )
     sweep = (*COMMAND, "train", "-m", "experiment=iue_sweep", "trainer.enable_progress_bar=false")
     first, _ = process(*sweep, repeats=1, NUMBA_CACHE_DIR="new-cache")
     cached, memory = process(*sweep, NUMBA_CACHE_DIR="new-cache")
-    row("The six-topology command, whole process", cached, "that one stock fit", stock, "4×, 1.5 GB", memory)
-    row("The same on its first run, which compiles", first, target="15 s more")
+    row("The six-topology command, whole process", cached, "that one stock fit", stock, memory)
+    row("The same on its first run, which compiles", first)
 
 
 def minibatches():
     for device in DEVICES:
-        work, target = (
-            f"Mini-batch recipe, 8 members, 50 epochs, {device.upper()}",
-            "10×" * (device == "cuda"),
-        )
-        if not absent(device, work, "8 stock Lightning fits", target):
+        work = f"Mini-batch recipe, 8 members, 50 epochs, {device.upper()}"
+        if not absent(device, work, "8 stock Lightning fits"):
             config, dataset = settings(
                 "recipe=stars", "model.members=8", "model.decay_epochs=50", f"trainer.accelerator={device}"
             )
@@ -182,17 +174,15 @@ def minibatches():
                 widths, epoch.values, epoch.targets["class"], 50, device, config.model.batch_size
             )
             theirs = seconds(lambda: [stock() for _ in range(8)], 1, warm=False)
-            row(
-                work, seconds(lambda: whole_fit(config, dataset), 1), "8 stock Lightning fits", theirs, target
-            )
+            row(work, seconds(lambda: whole_fit(config, dataset), 1), "8 stock Lightning fits", theirs)
 
 
 def templates():
     peer = "cdist or scikit-learn"
     for device in DEVICES:
-        for bands, classes, target in ((9, 26, "2×"), (744, 64, "1×")):
+        for bands, classes in ((9, 26), (744, 64)):
             work = f"Nearest template, a million × {bands} bands × {classes}, {device.upper()}"
-            if not absent(device, work, peer, target):
+            if not absent(device, work, peer):
                 flux, means = (
                     torch.empty(n, bands, device=device).normal_(1, 0.05) for n in (10**6, classes)
                 )
@@ -202,7 +192,6 @@ def templates():
                     seconds(lambda: model.nearest(flux)),
                     peer,
                     min(map(seconds, peers.nearest(flux, means))),
-                    target,
                 )
 
 
@@ -214,7 +203,6 @@ def one_file():
         ours,
         "`import torch`",
         process("-c", "import torch", repeats=5)[0],
-        "0.5×",
     )
     row("`spectaxon --help`", process(*COMMAND, "--help")[0])
 
@@ -245,7 +233,6 @@ def gaia():
         ours,
         "astropy, only reading",
         process("-c", peers.READ_GAIA, folder)[0],
-        "1×, 1.5 GB",
         memory,
     )
 
@@ -262,7 +249,7 @@ def colours():
     ours, memory = process(
         *COMMAND, "classify", "colours.csv", "--filters", "sdss", "-o", "out.csv", repeats=1
     )
-    row("`classify` on a million rows of colours, whole process", ours, target="20 s, 1.5 GB", memory=memory)
+    row("`classify` on a million rows of colours, whole process", ours, memory=memory)
 
 
 def optical():
@@ -274,10 +261,8 @@ def optical():
         f"from astropy.io import fits; import glob; [fits.getdata(f) for f in glob.glob('{folder}/*.gz')]",
         repeats=1,
     )
-    row(
-        "`classify` on MILES's 983 stars, whole process", ours, "astropy, only reading", theirs[0], "", memory
-    )
-    row("The same in Python, once imported", seconds(lambda: spectaxon.classify(folder), 2), target="2 s")
+    row("`classify` on MILES's 983 stars, whole process", ours, "astropy, only reading", theirs[0], memory)
+    row("The same in Python, once imported", seconds(lambda: spectaxon.classify(folder), 2))
 
 
 def archive():
@@ -299,11 +284,11 @@ def archive():
             ours,
             "astropy, only reading",
             theirs,
-            "linear" if first else "1×",
             memory,
         )
 
 
+NEEDED = {"gaia": "gaia_dr3", "optical": "miles", "archive": "formats"}  # in the data folder
 GROUPS = {
     group.__name__: group
     for group in (
@@ -327,14 +312,11 @@ if __name__ == "__main__":
     logging.disable(logging.INFO)
     os.environ["SPECTAXON_DATA"] = str(data_folder().resolve())
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-    print("| Work | spectaxon | Peer | Its time | Ratio | Target |\n|---|---|---|---|---|---|")
+    print("| Work | spectaxon | Peer | Its time | Ratio |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         for name in sys.argv[1:] or GROUPS:
-            if (
-                name in ("gaia", "archive")
-                and not (data_folder() / {"gaia": "gaia_dr3", "archive": "formats"}[name]).is_dir()
-            ):
-                print(f"| {name} | not measured: its data is not in SPECTAXON_DATA | | | | |")
+            if name in NEEDED and not (data_folder() / NEEDED[name]).is_dir():
+                print(f"| {name} | not measured: its data is not in SPECTAXON_DATA | | | |")
             else:
                 GROUPS[name]()
