@@ -61,7 +61,9 @@ def test_a_result_file_says_where_its_rows_and_numbers_come_from(cli, suffix):
     if suffix == "fits":
         about = fits.getheader("out.fits", 1)[f"TCOMM{table.colnames.index('teff') + 1}"]
     assert about == "Effective temperature" and meta["version"].startswith("spectaxon ")
-    assert (meta["model1"], meta["sha256_1"]) == ("iue", hashlib.sha256(find("iue").read_bytes()).hexdigest())
+    assert np.ravel(meta["models"]).tolist() == [
+        f"iue sha256:{hashlib.sha256(find('iue').read_bytes()).hexdigest()}"
+    ]
     assert load("iue").classify("a.fits").colnames == table.colnames
     assert cli("classify", "a.fits", "-o", f"out.{suffix}").status == 0  # it is known as a result
 

@@ -53,8 +53,8 @@ def described(table: Table, checksums: Mapping[str, str]) -> Table:
         if unit:
             column.unit = unit
     table.meta["version"] = _version()
-    for number, (name, checksum) in enumerate(checksums.items(), 1):
-        table.meta |= {f"model{number}": name, f"sha256_{number}": checksum}
+    if checksums:  # a list, so that stacking two tables keeps both
+        table.meta["models"] = [f"{name} sha256:{checksum}" for name, checksum in checksums.items()]
     return table
 
 

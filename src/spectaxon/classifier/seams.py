@@ -41,8 +41,14 @@ def mend_seams(spectra: Spectra, noise: np.ndarray) -> tuple[Spectra, Reasons, R
     across_gap[owner[pairs[is_gap]]] = True
     stands_out = np.abs(level[pairs + 1] - level[pairs]) > 5 * noise[owner[pairs]] * np.abs(level[pairs])
 
+    # Unlike noise, a seam lasts, or else it comes again and again.
+    steps, beyond = pairs[stands_out & ~is_gap], np.arange(2, LEAST_SAMPLES)
+    before, after = (level.take(steps[:, None] + side, mode="clip").mean(1) for side in (1 - beyond, beyond))
+    lasts = np.abs(after - before) > 0.5 * np.abs(level[steps + 1] - level[steps])
+    repeats = np.bincount(owner[steps], minlength=len(spectra))[owner[steps]] > 2
+
     flux, error, starts = spectra.flux, spectra.error, spectra.start
-    for row in np.unique(owner[pairs[stands_out & ~is_gap]]):
+    for row in np.unique(owner[steps[lasts | repeats]]):
         own = slice(starts[row], starts[row] + spectra.length[row])
         wavelength, values = spectra.wavelength[own][good[own]], spectra.flux[own][good[own]]
         entangled[row] = _is_entangled(wavelength, values)

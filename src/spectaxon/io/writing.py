@@ -69,7 +69,11 @@ def write_table(table: Table, path: Path) -> None:
         if kind in ("csv", "ecsv"):
             _write_text(table, draft, described=kind == "ecsv")
         else:
-            meta = {key: _ascii(value) for key, value in table.meta.items() if len(key) <= 8}  # as FITS takes
+            meta = {
+                key: [_ascii(each) for each in np.atleast_1d(value)]
+                for key, value in table.meta.items()
+                if len(key) <= 8  # as FITS takes
+            }
             table = Table(table, copy=False)
             table.meta = meta
             for name in table.colnames:
@@ -104,8 +108,9 @@ def _write_votable(table: Table, path: Path) -> None:
     from astropy.io import votable
 
     document = votable.from_table(table)
-    for key, value in table.meta.items():
-        document.resources[0].infos.append(votable.tree.Info(name=key, value=value))
+    for key, values in table.meta.items():
+        for number, value in enumerate(values, 1):
+            document.resources[0].infos.append(votable.tree.Info(f"{key}{number}", name=key, value=value))
     document.to_xml(str(path))
 
 
