@@ -44,7 +44,7 @@ def mend_seams(spectra: Spectra, noise: np.ndarray) -> tuple[Spectra, Reasons, R
     # Unlike noise, a seam lasts, or else it comes again and again.
     steps, beyond = pairs[stands_out & ~is_gap], np.arange(2, LEAST_SAMPLES)
     before, after = (level.take(steps[:, None] + side, mode="clip").mean(1) for side in (1 - beyond, beyond))
-    lasts = np.abs(after - before) > 0.5 * np.abs(level[steps + 1] - level[steps])
+    lasts = np.abs(after - before) > 3.5 * noise[owner[steps]] * np.abs(before)
     repeats = np.bincount(owner[steps], minlength=len(spectra))[owner[steps]] > 2
 
     flux, error, starts = spectra.flux, spectra.error, spectra.start
