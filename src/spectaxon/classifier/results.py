@@ -119,10 +119,14 @@ def _flags(spectra: Spectra, prediction: Prediction) -> tuple[np.ndarray, np.nda
         flags[which & (flags == "")] = reason
     answered = flags == ""
     flags[answered] = spectra.note[answered]
-    for caution, which in prediction.cautions.items():
-        rows = which & answered
-        flags[rows] = np.where(flags[rows] == "", caution, flags[rows] + "; " + caution)
+    add_cautions(flags, {caution: which & answered for caution, which in prediction.cautions.items()})
     return flags, answered
+
+
+def add_cautions(flags: np.ndarray, cautions: dict[str, np.ndarray]) -> None:
+    """Appends each caution to the `flags` of the objects that it applies to."""
+    for caution, rows in cautions.items():
+        flags[rows] = np.where(flags[rows] == "", caution, flags[rows] + "; " + caution)
 
 
 def _of_best_class(head: Categorical, estimate: Estimate, answers: ResultColumns) -> ResultColumns:

@@ -11,7 +11,7 @@ import numpy as np
 from astropy.table import Table
 
 from spectaxon.classifier.descriptions import described
-from spectaxon.classifier.results import to_table
+from spectaxon.classifier.results import add_cautions, to_table
 from spectaxon.classifier.shipped import check_device
 from spectaxon.colours.population import KNOTS, Population
 from spectaxon.colours.posterior import Posterior, is_inside, posterior
@@ -108,8 +108,7 @@ def colour_columns(
     for heading in everything.ignored:
         cautions[f"{heading} was left out: it is not in these filters"] = np.ones(len(albedo), bool)
     flags = np.full(len(albedo), "", object)
-    for caution, rows in cautions.items():
-        flags[rows] = np.where(flags[rows] == "", caution, flags[rows] + "; " + caution)
+    add_cautions(flags, cautions)
     unlike = ~(found.chi2 < _chi2_limit(found.colours + np.isfinite(albedo))) | (found.stranger > 0.5)
     flags[unlike] = UNLIKE
     flags[found.colours == 0] = "coverage: needs a colour, or two magnitudes"
