@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from spectaxon import units
+from spectaxon.arrays import standard_deviation, to_floats, unit_of
 from spectaxon.errors import SpectaxonError, checks_keywords
 from spectaxon.overlaps import RESCALED, scale_overlaps
+from spectaxon.placeholders import is_padding, is_placeholder, without_negative_errors
 
 Kind = Literal["", "flux", "reflectance"]
 
-MISSING_VALUES = (-1.0, -9.99, -9.999, -99.0, -99.9, -99.99, -999.0, -999.9, -9999.0, -99999.0)
 SUNLIGHT_FROM = 2900  # Å; nothing bluer is seen reflected
 BAND_TOLERANCE = 5.0  # Å
 
@@ -115,11 +115,11 @@ class Spectra:
         if hasattr(error, "unit") and hasattr(flux, "unit"):
             error = error.to(flux.unit)  # type: ignore[union-attr]
         try:
-            values = np.atleast_2d(_floats(flux))
+            values = np.atleast_2d(to_floats(flux))
             count, size = values.shape
-            axis = np.broadcast_to(_floats(wavelength), values.shape)
-            errors = np.broadcast_to(_floats(np.nan if error is None else error), values.shape)
-            bad = np.broadcast_to(_floats(False if mask is None else mask), values.shape)
+            axis = np.broadcast_to(to_floats(wavelength), values.shape)
+            errors = np.broadcast_to(to_floats(np.nan if error is None else error), values.shape)
+            bad = np.broadcast_to(to_floats(False if mask is None else mask), values.shape)
             names = np.broadcast_to(name, count)
             albedos = np.broadcast_to(albedo, count)
         except (TypeError, ValueError):
@@ -135,14 +135,14 @@ class Spectra:
             good=bad.ravel() == 0,
             name=names,
             albedo=albedos,
-            wavelength_unit=wavelength_unit or _unit(wavelength),
-            flux_unit=flux_unit or _unit(flux),
+            wavelength_unit=wavelength_unit or unit_of(wavelength),
+            flux_unit=flux_unit or unit_of(flux),
         )
 
     @classmethod
     def from_object(cls, spectrum: SpectrumLike) -> Spectra:
         """From a specutils-like spectrum, with its `uncertainty` and `mask` if it has them."""
-        error = _standard_deviation(getattr(spectrum, "uncertainty", None))
+        error = standard_deviation(getattr(spectrum, "uncertainty", None))
         mask = getattr(spectrum, "mask", None)
         return cls.from_arrays(spectrum.spectral_axis, spectrum.flux, error=error, mask=mask)
 
@@ -168,9 +168,9 @@ class Spectra:
         """
         wavelength = units.to_angstrom(wavelength, wavelength_unit)
         good = good & np.isfinite(flux)
-        if (flux <= -1).any():  # compared in float32, in which many files hold them
-            good &= ~np.isin(flux.clip(-1e6, 0).astype("f4"), np.array(MISSING_VALUES, "f4"))
-        error, measured = _without_negative_errors(error, good, length)
+        if (flux <= -1).any():
+            good &= ~is_placeholder(flux)
+        error, measured = without_negative_errors(error, good, length)
         good &= measured
         note = ""
         if units.is_flux_unit(flux_unit):
@@ -178,7 +178,7 @@ class Spectra:
             good &= np.isfinite(flux)
             kind = "flux"
         elif flux_unit:
-            note = _note_on_unit(flux_unit, kind)
+            note = units.note_on_unit(flux_unit, kind)
 
         owner = np.repeat(np.arange(len(length)), length)
         keep = np.isfinite(wavelength) & (wavelength > 0)
@@ -300,79 +300,10 @@ class Spectra:
         return Spectra(**taken)
 
     def _mask_padding(self) -> None:
-        """Zeros are padding, unless the flux beside them is faint too: then they are clipped noise."""
         zero = self.good & (self.flux == 0)
         if not zero.any():
             return
         start = self.start
         for row in np.flatnonzero(self.count(zero)):
             part = slice(start[row], start[row] + self.length[row])
-            level, padding = np.abs(self.flux[part]), zero[part]
-            real = np.flatnonzero(self.good[part] & ~padding)
-            if real.size:
-                after = np.searchsorted(real, np.arange(len(level)))
-                left = level[real.take(after - 1, mode="clip")]
-                right = level[real.take(after, mode="clip")]
-                faint = 0.02 * np.quantile(level[real], 0.9)
-                padding = padding & (np.maximum(left, right) > faint)
-            self.good[part] &= ~padding
-
-
-def _without_negative_errors(
-    error: np.ndarray, good: np.ndarray, length: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The errors with NaN for negative ones, and False where one marks a bad sample.
-
-    It marks none in an object without any positive error, whose errors are only unknown.
-    """
-    negative = error < 0
-    if not negative.any():
-        return error, ~negative
-    owner = np.repeat(np.arange(len(length)), length)
-    has_errors = np.bincount(owner[good & (error > 0)], minlength=len(length)) > 0
-    return np.where(negative, np.nan, error), ~(negative & has_errors[owner])
-
-
-def _note_on_unit(unit: str, kind: Kind) -> str:
-    """The caution for a unit that is no flux density. Raises unless the values can be used as they are."""
-    if re.match(r"(?i)(\w*[ _(]|vega|\w)?mag", unit):
-        raise SpectaxonError(
-            "the values are magnitudes with no zero point: give --flux-unit ABmag or STmag, "
-            "or convert an asteroid's to reflectance"
-        )
-    if units.is_dimensionless(unit):
-        return ""
-    # Beside a reflectance, words say how it was normalised.
-    if kind == "reflectance" and not re.search(r"(?i)\b(ln|log|dex)", unit):
-        return ""
-    if units.is_uncalibrated(unit):
-        return f"uncalibrated flux: {unit}"
-    raise SpectaxonError(
-        f"the flux unit '{unit[:60]}' is not understood: give --flux-unit, such as flam, Jy, ABmag or counts"
-    )
-
-
-def _floats(array: ArrayLike) -> np.ndarray:
-    """A plain copy, with NaN for whatever a NumPy or astropy mask hides."""
-    plain = np.array(np.asarray(array), dtype=float)
-    mask = getattr(array, "mask", False)
-    if not callable(mask):  # pandas has a method of that name
-        plain[np.broadcast_to(mask, plain.shape)] = np.nan
-    return plain
-
-
-def _standard_deviation(uncertainty: Any) -> np.ndarray | None:
-    """From any of astropy's uncertainties, or None if it is of no known type."""
-    kind = getattr(uncertainty, "uncertainty_type", None)
-    if kind == "std":  # `represent_as` would square it, and a small float32 flux would underflow
-        return uncertainty.array
-    if kind not in ("var", "ivar"):
-        return None
-    from astropy.nddata import StdDevUncertainty  # slow to import, and reading files does not need it
-
-    with np.errstate(divide="ignore"):
-        return uncertainty.represent_as(StdDevUncertainty).array
-
-
-def _unit(array: object) -> str:
-    return str(getattr(array, "unit", None) or "")
+            self.good[part] &= ~is_padding(self.flux[part], self.good[part])

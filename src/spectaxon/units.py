@@ -187,3 +187,22 @@ def to_flam(
             error = flux * (1 - 10 ** (-0.4 * error))
         factor = scale * wavelength**power
         return flux * factor, error * factor
+
+
+def note_on_unit(unit: str, kind: str) -> str:
+    """The caution for a unit that is no flux density. Raises unless the values can be used as they are."""
+    if re.match(r"(?i)(\w*[ _(]|vega|\w)?mag", unit):
+        raise SpectaxonError(
+            "the values are magnitudes with no zero point: give --flux-unit ABmag or STmag, "
+            "or convert an asteroid's to reflectance"
+        )
+    if is_dimensionless(unit):
+        return ""
+    # Beside a reflectance, words say how it was normalised.
+    if kind == "reflectance" and not re.search(r"(?i)\b(ln|log|dex)", unit):
+        return ""
+    if is_uncalibrated(unit):
+        return f"uncalibrated flux: {unit}"
+    raise SpectaxonError(
+        f"the flux unit '{unit[:60]}' is not understood: give --flux-unit, such as flam, Jy, ABmag or counts"
+    )
