@@ -18,8 +18,8 @@ from spectaxon.colours.population import FREEDOM, log_density
 from spectaxon.data.colour_surveys import colour_surveys
 from spectaxon.data.means import class_means
 from spectaxon.photometry.filters import Filter, find_filters, sunlight
-from spectaxon.preprocess.batch import Samples
 from spectaxon.preprocess.curves import Curves, synthetic_photometry, to_curves
+from spectaxon.preprocess.samples import Samples
 from spectaxon.training.config import compose
 from spectaxon.training.population import fit_population
 

@@ -11,10 +11,11 @@ from scipy.ndimage import median_filter
 
 import spectaxon
 from spectaxon import Spectra
-from spectaxon.classifier.noise import GoodSamples, measured_noise
+from spectaxon.classifier.noise import noise_levels
 from spectaxon.data.stars import iue
 from spectaxon.instruments import ecas, gaia
 from spectaxon.preprocess.reddening import seaton
+from spectaxon.preprocess.samples import Samples
 
 load = cache(spectaxon.load)
 VISIBLE = np.arange(4400.0, 9201, 100)
@@ -29,7 +30,7 @@ def test_noise_is_measured_on_any_sampling_and_slope():
     rng = np.random.default_rng(0)
     axis = np.sort(rng.uniform(4000, 9000, 3000))
     spectra = Spectra.from_arrays(axis, 7 * (axis / 6500 + [[0.01], [0.1]] * rng.normal(size=(2, 3000))))
-    np.testing.assert_allclose(measured_noise(GoodSamples.of(spectra, 0, 1e4)), [0.01, 0.1], rtol=0.08)
+    np.testing.assert_allclose(noise_levels(Samples.of(spectra), 0, 1e4)[0], [0.01, 0.1], rtol=0.08)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import spectaxon
 from spectaxon import Spectra
 from spectaxon.classifier.measurements import measure
 from spectaxon.data.means import class_means
+from spectaxon.preprocess.samples import Samples
 from spectaxon.training.config import compose
 
 load = cache(spectaxon.load)
@@ -24,7 +25,7 @@ def band(axis, centre, depth, width):
 
 def measured(axis, flux, noise=1e-4):
     spectra = Spectra.from_arrays(axis, flux, wavelength_unit="um")
-    return measure(spectra, np.full(len(spectra), noise))
+    return measure(Samples.of(spectra), np.full(len(spectra), noise))
 
 
 def mean_of(taxonomy, name):

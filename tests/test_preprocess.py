@@ -9,11 +9,11 @@ from scipy.ndimage import gaussian_filter1d
 
 from spectaxon import Spectra
 from spectaxon.instruments import ecas
-from spectaxon.preprocess.batch import Samples
 from spectaxon.preprocess.filters import low_pass
 from spectaxon.preprocess.grids import Resample
 from spectaxon.preprocess.passbands import Passbands
 from spectaxon.preprocess.reddening import bump_index, redden, seaton
+from spectaxon.preprocess.samples import Samples
 from spectaxon.preprocess.splines import interpolate
 
 PAPER = pipeline()

@@ -265,8 +265,12 @@ class Spectra:
 
     def count(self, chosen: np.ndarray) -> np.ndarray:
         """How many of each object's samples are `chosen`: from booleans [samples] to [objects]."""
-        before = np.concatenate([[0], np.cumsum(chosen)])
-        return before[self.start + self.length] - before[self.start]
+        if chosen.all():
+            return self.length.copy()
+        counts, has_samples = np.zeros_like(self.length), self.length > 0
+        if chosen.any():
+            counts[has_samples] = np.add.reduceat(chosen, self.start[has_samples], dtype=counts.dtype)
+        return counts
 
     def chunks(self, samples: int = 2**18, least_length: int = 1) -> Iterator[Spectra]:
         """Runs of objects that, padded to one length of `least_length` or more, hold about `samples`."""

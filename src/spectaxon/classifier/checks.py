@@ -7,12 +7,13 @@ import numpy as np
 
 from spectaxon.classifier.card import Domain
 from spectaxon.classifier.emission import EMISSION, has_emission
-from spectaxon.classifier.noise import GoodSamples, measured_noise, stated_noise
+from spectaxon.classifier.noise import noise_levels
 from spectaxon.classifier.starlight import is_starlight, might_be_reflectance
 from spectaxon.instruments.registry import identify
 from spectaxon.models.heads.head import FOREIGN
 from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.noise import NOISE_LEVEL, is_noise_dominated
+from spectaxon.preprocess.samples import Samples
 from spectaxon.spectrum import SUNLIGHT_FROM, Spectra
 
 NOISY_REFLECTANCE = 0.085  # per sample; the classes differ by less
@@ -30,7 +31,8 @@ class Findings:
     cautions: Reasons
     measured_noise: np.ndarray  # per sample, relative
     stated_noise: np.ndarray  # likewise; NaN without errors
-    on_grid: Batch  # what was examined
+    samples: Samples  # what was examined
+    on_grid: Batch  # likewise
 
     @property
     def noise(self) -> np.ndarray:
@@ -38,25 +40,27 @@ class Findings:
         return np.where(np.isnan(self.stated_noise), self.measured_noise, self.stated_noise)
 
 
-def examine(spectra: Spectra, on_grid: Batch, domain: Domain, suggest: Callable[[str], str]) -> Findings:
+def examine(
+    spectra: Spectra, samples: Samples, on_grid: Batch, domain: Domain, suggest: Callable[[str], str]
+) -> Findings:
     """What speaks against asking a model of `domain` about `spectra`.
 
     `suggest` gives the advice that follows a refusal, from the instrument whose model is needed instead.
     """
-    first = {"no usable data: every value is zero, missing or masked": spectra.count(spectra.good) == 0}
+    first = {"no usable data: every value is zero, missing or masked": samples.length == 0}
     for reason, (instrument, which) in domain.other_scales(identify(spectra)).items():
         if which.any():
             first[reason + suggest(instrument)] = which
 
-    samples = GoodSamples.of(
-        spectra, domain.range[0] * (1 - RANGE_MARGIN), domain.range[1] * (1 + RANGE_MARGIN)
+    measured, stated = noise_levels(
+        samples, domain.range[0] * (1 - RANGE_MARGIN), domain.range[1] * (1 + RANGE_MARGIN)
     )
-    measured, stated = measured_noise(samples), stated_noise(samples)
     last, cautions = {}, {}
-    if not domain.rough:
-        # Binned, a supergiant's wind lines are as abrupt as noise; between its own samples they are not.
-        too_noisy = is_noise_dominated(on_grid).cpu().numpy() & (measured > NOISE_LEVEL)
-        last["too noisy: no shape stands out of the noise"] = too_noisy
+    # Binned, a supergiant's wind lines are as abrupt as noise; between its own samples they are not.
+    if not domain.rough and (is_loud := measured > NOISE_LEVEL).any():
+        last["too noisy: no shape stands out of the noise"] = (
+            is_loud & is_noise_dominated(on_grid).cpu().numpy()
+        )
     last |= domain.other_kinds(spectra)
     if domain.kind == "reflectance":
         last[f"{FOREIGN}: it has a star's absorption lines"] = is_starlight(spectra)
@@ -71,4 +75,4 @@ def examine(spectra: Spectra, on_grid: Batch, domain: Domain, suggest: Callable[
         last["no stellar lines stand out, so it may be a reflectance: for a star, give --flux-unit"] = unsure
     if domain.keyword == "mk":
         cautions[EMISSION] = has_emission(on_grid)
-    return Findings(first, last, cautions, measured, stated, on_grid)
+    return Findings(first, last, cautions, measured, stated, samples, on_grid)

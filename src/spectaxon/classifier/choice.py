@@ -12,13 +12,13 @@ from spectaxon.classifier import shipped
 from spectaxon.classifier.card import Domain
 from spectaxon.classifier.classifier import Classifier
 from spectaxon.classifier.descriptions import described
-from spectaxon.classifier.measurements import covered_range
 from spectaxon.classifier.results import origin_columns, to_table
 from spectaxon.classifier.starlight import is_starlight, might_be_reflectance
 from spectaxon.errors import SpectaxonError
 from spectaxon.instruments.registry import identify
 from spectaxon.io.columns import plain
 from spectaxon.models.heads.head import ResultColumns
+from spectaxon.preprocess.samples import Samples
 from spectaxon.reading.sources import Source, batches
 from spectaxon.spectrum import SUNLIGHT_FROM, Spectra
 
@@ -97,7 +97,7 @@ def columns_with_model(
 
 def _choose(spectra: Spectra, offered: dict[str, Domain]) -> np.ndarray:
     """A model's name for each object, or why there is none."""
-    spans = 1e4 * covered_range(spectra)
+    spans = Samples.of(spectra).ends
     empty = (spectra.length > 0) & np.isnan(spans[:, 0])  # its model will say that it has no data
     spans[empty, 0] = spectra.wavelength[spectra.start[empty]]
     spans[empty, 1] = spectra.wavelength[(spectra.start + spectra.length - 1)[empty]]

@@ -33,6 +33,7 @@ from spectaxon.models.network import Network
 from spectaxon.models.template import TemplateClassifier
 from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.pipeline import Options, Pipeline
+from spectaxon.preprocess.samples import Samples
 from spectaxon.reading.sources import Source, batches
 from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Taxonomy
@@ -184,11 +185,10 @@ class Classifier(nn.Module):
 
     def examined(self, spectra: Spectra) -> tuple[Batch, Findings]:
         """What `prepare` returns, with all that the checks found."""
-        on_grid = self.preprocess.on_grid(spectra)
-        batch, findings = (
-            self.preprocess(on_grid),
-            examine(spectra, on_grid, self.card.domain, self._suggestion),
-        )
+        samples = Samples.of(spectra)
+        on_grid = self.preprocess.on_grid(spectra, samples)
+        batch = self.preprocess(on_grid)
+        findings = examine(spectra, samples, on_grid, self.card.domain, self._suggestion)
         # An object is told the first reason that applies.
         reasons = findings.first | batch.declined | findings.last
         declined = {

@@ -1,56 +1,61 @@
 """How noisy a spectrum is, from its own samples and from its stated errors."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-
 import numpy as np
 
-from spectaxon.spectrum import Spectra
+from spectaxon.loops import Loop
+from spectaxon.preprocess.samples import Samples
+
+SIGMA_PER_SIZE = (np.pi / 2) ** 0.5  # a Gaussian's σ, over its mean size
 
 
-@dataclass(frozen=True)
-class GoodSamples:
-    """The unmasked samples of some objects, end to end, each scaled to a mean size of 1."""
+def noise_levels(samples: Samples, first: float, last: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each object's relative noise per sample between `first` and `last` Å: as measured, and as stated.
 
-    owner: np.ndarray
-    wavelength: np.ndarray
-    flux: np.ndarray
-    error: np.ndarray
-    objects: int
+    It is measured by how far a sample is off the line between its neighbours. Of the stated errors, a few
+    huge ones count little; without any, that level is NaN.
+    """
+    measured, stated = np.full((2, samples.objects), np.nan)
+    _noise_levels(samples, float(first), float(last), measured, stated)
+    return measured, stated
 
-    @classmethod
-    def of(cls, spectra: Spectra, first: float, last: float) -> GoodSamples:
-        """Those between `first` and `last` Å."""
-        kept = spectra.good & (spectra.wavelength >= first) & (spectra.wavelength <= last)
-        count = spectra.count(kept)
-        owner, flux = np.repeat(np.arange(len(spectra)), count), spectra.flux[kept]
-        with np.errstate(all="ignore"):
-            factor = np.repeat(count / np.bincount(owner, np.abs(flux), len(spectra)), count)
-            return cls(
-                owner, spectra.wavelength[kept], flux * factor, spectra.error[kept] * factor, len(spectra)
+
+@Loop
+def _noise_levels(
+    samples: Samples, first: float, last: float, measured: np.ndarray, stated: np.ndarray
+) -> None:
+    sigmas = np.empty(len(samples.flux))
+    for row in range(len(measured)):
+        start, stop = samples.bounds[row], samples.bounds[row + 1]
+        while start < stop and samples.wavelength[start] < first:
+            start += 1
+        while start < stop and samples.wavelength[stop - 1] > last:
+            stop -= 1
+        axis, flux, error = (
+            samples.wavelength[start:stop],
+            samples.flux[start:stop],
+            samples.error[start:stop],
+        )
+
+        # A pass of its own, which the processor can take several samples at a time.
+        for i in range(len(axis) - 2):
+            before, after = axis[i + 1] - axis[i], axis[i + 2] - axis[i + 1]
+            miss = (flux[i + 1] - flux[i]) * after + (flux[i + 1] - flux[i + 2]) * before
+            # All three samples' noise is in the miss.
+            sigmas[i] = abs(miss) / np.sqrt(
+                (before + after) * (before + after) + before * before + after * after
             )
 
-    def mean(self, values: np.ndarray, counted: np.ndarray, owner: np.ndarray | None = None) -> np.ndarray:
-        """Each object's mean of the `values` that are `counted`; NaN if none is."""
-        owner = self.owner if owner is None else owner
-        with np.errstate(invalid="ignore"):
-            total = np.bincount(owner, np.where(counted, values, 0.0), self.objects)
-            return total / np.bincount(owner, counted, self.objects)
-
-
-def measured_noise(samples: GoodSamples) -> np.ndarray:
-    """Each object's noise per sample over its mean level, by how far a sample is off its neighbours."""
-    axis, flux, owner = samples.wavelength, samples.flux, samples.owner
-    with np.errstate(all="ignore"):
-        share = (axis[1:-1] - axis[:-2]) / (axis[2:] - axis[:-2])
-        miss = flux[1:-1] - flux[:-2] - share * (flux[2:] - flux[:-2])
-        # All three samples' noise is in the miss, and a Gaussian's σ is √(π/2) times its mean size.
-        sigma = np.abs(miss) * np.sqrt(np.pi / 2 / (1 + share**2 + (1 - share) ** 2))
-    return samples.mean(sigma, (owner[2:] == owner[:-2]) & np.isfinite(sigma), owner[1:-1])
-
-
-def stated_noise(samples: GoodSamples) -> np.ndarray:
-    """Each object's typical stated error over its flux; NaN without errors. A few huge ones count little."""
-    with np.errstate(all="ignore"):
-        return 1 / samples.mean(np.abs(samples.flux) / samples.error, samples.error > 0)
+        size = scatter = signal_to_noise = 0.0
+        scatters = errors = 0
+        for i in range(len(axis)):
+            size += abs(flux[i])
+            if i < len(axis) - 2 and sigmas[i] < np.inf:
+                scatter += sigmas[i]
+                scatters += 1
+            if error[i] > 0:
+                signal_to_noise += abs(flux[i]) / error[i]
+                errors += 1
+        if size > 0 and scatters:
+            measured[row] = SIGMA_PER_SIZE * (scatter / scatters) / (size / len(axis))
+        if size > 0 and errors:
+            stated[row] = errors / signal_to_noise

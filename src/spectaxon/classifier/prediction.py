@@ -52,7 +52,7 @@ def predict(classifier: Classifier, spectra: Spectra) -> Prediction:
     cautions = dict.fromkeys(card.cautions, np.ones(len(spectra), bool)) | findings.cautions
     unmendable: Reasons = {}
     if card.domain.kind == "reflectance":
-        spectra, unmendable, about_seams = mend_seams(spectra, findings.measured_noise)
+        spectra, unmendable, about_seams = mend_seams(spectra, findings.samples, findings.measured_noise)
         cautions |= about_seams
         if about_seams[RESCALED].any():
             batch, findings = classifier.examined(spectra)
@@ -77,7 +77,7 @@ def predict(classifier: Classifier, spectra: Spectra) -> Prediction:
         card.weighs_errors and card.domain.kind == "reflectance" and batch.error is None
     ):  # else they are inputs
         estimates = _with_stated_errors(classifier, spectra, findings, estimates)
-    measurements = measure(spectra, findings.noise) if card.domain.kind == "reflectance" else {}
+    measurements = measure(findings.samples, findings.noise) if card.domain.kind == "reflectance" else {}
     evidence = {
         kind: torch.as_tensor(has, device=batch.flux.device)
         for kind, has in _evidence(spectra, measurements).items()

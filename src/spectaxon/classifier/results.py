@@ -6,12 +6,12 @@ import numpy as np
 from astropy.table import Table
 from torch import Tensor
 
-from spectaxon.classifier.measurements import covered_range
 from spectaxon.classifier.prediction import Prediction
 from spectaxon.models.heads.categorical import RANKS, Categorical
 from spectaxon.models.heads.head import Head, ResultColumns, to_array
 from spectaxon.models.model import Estimate
 from spectaxon.preprocess.pipeline import coverage
+from spectaxon.preprocess.samples import Samples
 from spectaxon.spectrum import Origin, Spectra
 from spectaxon.taxonomy import MK_LETTERS, mk_name
 
@@ -145,7 +145,7 @@ def _mark_reddened(head: Categorical, answers: ResultColumns, prediction: Predic
     """Adds the suffix w to the classes that take it above some slope."""
     if not head.taxonomy.reddened or "slope" not in prediction.measurements:
         return
-    first, last = covered_range(prediction.spectra).T
+    first, last = Samples.of(prediction.spectra).ends.T / 1e4
     slope = np.where(
         (first <= SLOPE_RANGE[0]) & (last >= SLOPE_RANGE[1]), prediction.measurements["slope"], np.nan
     )

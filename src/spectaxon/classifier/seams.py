@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from spectaxon.classifier.checks import Reasons
+from spectaxon.loops import Loop
+from spectaxon.preprocess.samples import Samples
 from spectaxon.spectrum import Spectra
 
 USUAL_SEAMS = (7000.0, 11_500.0)  # Å; elsewhere a jump must be larger to be believed
@@ -22,35 +24,18 @@ ACROSS_GAP = "a gap parts its visible from its infrared, so their scales cannot 
 ENTANGLED = "parts on different scales overlap: give them as two files under one name, in a list"
 
 
-def mend_seams(spectra: Spectra, noise: np.ndarray) -> tuple[Spectra, Reasons, Reasons]:
+def mend_seams(spectra: Spectra, samples: Samples, noise: np.ndarray) -> tuple[Spectra, Reasons, Reasons]:
     """`spectra` without such jumps; the reasons to decline; and the cautions. `noise` is per sample."""
-    rescaled, across_gap, entangled = np.zeros((3, len(spectra)), bool)
-    count, good = spectra.count(spectra.good), spectra.good
-    owner, axis, level = (
-        np.repeat(np.arange(len(spectra)), count),
-        spectra.wavelength[good],
-        spectra.flux[good],
-    )
-    # Few objects have a step large enough to look at.
-    with np.errstate(all="ignore"):
-        is_step = np.abs(level[1:] / level[:-1] - 1) > 0.8 * LEAST_JUMP
-    pairs = np.flatnonzero(is_step | (np.diff(axis) > LONG_GAP))
-    pairs = pairs[(owner[pairs] == owner[pairs + 1]) & (count[owner[pairs]] > 4 * LEAST_SAMPLES)]
-    at_usual_seam = (axis[pairs + 1] > USUAL_SEAMS[0]) & (axis[pairs] < USUAL_SEAMS[1])
-    is_gap = at_usual_seam & (axis[pairs + 1] - axis[pairs] > LONG_GAP)
-    across_gap[owner[pairs[is_gap]]] = True
-    stands_out = np.abs(level[pairs + 1] - level[pairs]) > 5 * noise[owner[pairs]] * np.abs(level[pairs])
-
-    # Unlike noise, a seam lasts, or else it comes again and again.
-    steps, beyond = pairs[stands_out & ~is_gap], np.arange(2, LEAST_SAMPLES)
-    before, after = (level.take(steps[:, None] + side, mode="clip").mean(1) for side in (1 - beyond, beyond))
-    lasts = np.abs(after - before) > 3.5 * noise[owner[steps]] * np.abs(before)
-    repeats = np.bincount(owner[steps], minlength=len(spectra))[owner[steps]] > 2
+    suspect, rescaled, across_gap, entangled = np.zeros((4, len(spectra)), bool)
+    _screen(samples, noise, suspect, across_gap)
 
     flux, error, starts = spectra.flux, spectra.error, spectra.start
-    for row in np.unique(owner[steps[lasts | repeats]]):
-        own = slice(starts[row], starts[row] + spectra.length[row])
-        wavelength, values = spectra.wavelength[own][good[own]], spectra.flux[own][good[own]]
+    for row in np.flatnonzero(suspect):
+        own, good = (
+            slice(starts[row], starts[row] + spectra.length[row]),
+            slice(*samples.bounds[row : row + 2]),
+        )
+        wavelength, values = samples.wavelength[good], samples.flux[good]
         entangled[row] = _is_entangled(wavelength, values)
         place, ratio = _jump(wavelength, values)
         if ratio != 1 and not entangled[row]:
@@ -65,6 +50,28 @@ def mend_seams(spectra: Spectra, noise: np.ndarray) -> tuple[Spectra, Reasons, R
         {ENTANGLED: entangled},
         {RESCALED: rescaled, ACROSS_GAP: across_gap},
     )
+
+
+@Loop
+def _screen(samples: Samples, noise: np.ndarray, suspect: np.ndarray, across_gap: np.ndarray) -> None:
+    """Finds the long gaps, and the few objects with a step that is worth a closer look."""
+    for row in range(len(noise)):
+        start, stop = samples.bounds[row], samples.bounds[row + 1]
+        axis, flux = samples.wavelength[start:stop], samples.flux[start:stop]
+        if len(axis) <= 4 * LEAST_SAMPLES:
+            continue
+        least_step, steps = max(0.8 * LEAST_JUMP, 5 * noise[row]) if noise[row] >= 0 else np.inf, 0
+        for i in range(len(axis) - 1):
+            if axis[i + 1] - axis[i] > LONG_GAP and axis[i + 1] > USUAL_SEAMS[0] and axis[i] < USUAL_SEAMS[1]:
+                across_gap[row] = True
+            elif abs(flux[i + 1] - flux[i]) > least_step * abs(flux[i]):
+                # Unlike noise, a seam lasts, or else it comes again and again.
+                before = after = 0.0
+                for beyond in range(2, LEAST_SAMPLES):
+                    before += flux[max(i + 1 - beyond, 0)]
+                    after += flux[min(i + beyond, len(flux) - 1)]
+                steps += 1
+                suspect[row] |= steps > 2 or abs(after - before) > 3.5 * noise[row] * abs(before)
 
 
 def _jump(axis: np.ndarray, flux: np.ndarray) -> tuple[float, float]:

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spectaxon.preprocess.batch import Samples
 from spectaxon.preprocess.filters import low_pass
 from spectaxon.preprocess.grids import Resample
+from spectaxon.preprocess.samples import Samples
 from spectaxon.spectrum import Spectra
 
 PATTERNS_FILE = Path(__file__).with_name("line_patterns.csv")
@@ -32,9 +32,12 @@ def line_spectrum(spectra: Spectra) -> tuple[Tensor, Tensor]:
 
 def might_be_reflectance(spectra: Spectra) -> np.ndarray:
     """Which objects have no stated kind, and values of a reflectance's size."""
+    unstated = spectra.kind == ""
+    if not unstated.any():
+        return unstated
     size = np.abs(spectra.flux)
     near_one = spectra.count(spectra.good & (size > REFLECTANCE_SIZES[0]) & (size < REFLECTANCE_SIZES[1]))
-    return (spectra.kind == "") & (2 * near_one >= spectra.count(spectra.good))
+    return unstated & (2 * near_one >= spectra.count(spectra.good))
 
 
 def is_starlight(spectra: Spectra) -> np.ndarray:

@@ -17,7 +17,8 @@ from spectaxon.evaluation.figures import figure
 from spectaxon.evaluation.report import printable
 from spectaxon.models.heads.categorical import Categorical
 from spectaxon.models.heads.head import ResultColumns, to_array
-from spectaxon.preprocess.batch import Batch, Samples
+from spectaxon.preprocess.batch import Batch
+from spectaxon.preprocess.samples import Samples
 from spectaxon.spectrum import Spectra
 
 # Å
@@ -43,7 +44,7 @@ def plot_object(classifier: Classifier, spectrum: Spectra, path: Path | None = N
     result, head = classifier.columns_of(prediction), classifier.main_head
     is_asteroid = classifier.card.domain.kind == "reflectance"
     per_unit, unit = (1e4, "µm") if is_asteroid else (1, "Å")
-    on_grid = classifier.preprocess.grid(Samples.of(prediction.spectra, classifier.preprocess.device))
+    on_grid = classifier.preprocess.grid(Samples.of(prediction.spectra))
     axis = on_grid.wavelength.cpu().numpy() / per_unit
     has_rivals = isinstance(head, Categorical) and bool(result[head.name][0])
     title, heights = f"{spectrum.name[0]}: {_verdict(result, head.name)}", [3, 1, 1][: 3 if has_rivals else 1]

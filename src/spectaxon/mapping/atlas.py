@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from spectaxon.classifier import shipped
 from spectaxon.classifier.classifier import Classifier
 from spectaxon.classifier.descriptions import described
-from spectaxon.classifier.noise import GoodSamples, stated_noise
+from spectaxon.classifier.noise import noise_levels
 from spectaxon.classifier.results import origin_columns, to_table
 from spectaxon.errors import SpectaxonError
 from spectaxon.evaluation.figures import FORMATS
@@ -20,6 +20,7 @@ from spectaxon.mapping.picture import draw_map
 from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.grids import fitted_grid
 from spectaxon.preprocess.pipeline import Pipeline
+from spectaxon.preprocess.samples import Samples
 from spectaxon.reading.sources import Source, batches
 from spectaxon.spectrum import Spectra
 
@@ -105,10 +106,11 @@ def _gather(
         )
     on_grid, noise = [], []
     for chunk in spectra.chunks(least_length=pipeline.n_inputs):
-        on_grid.append(pipeline.on_grid(chunk).float())
-        samples = GoodSamples.of(chunk, *pipeline.range)
-        per_pixel = np.sqrt(np.maximum(chunk.count(chunk.good) / pipeline.n_inputs, 1))
-        noise.append(np.nan_to_num(stated_noise(samples), posinf=0) / per_pixel)
+        samples = Samples.of(chunk)
+        on_grid.append(pipeline.on_grid(chunk, samples).float())
+        _, stated = noise_levels(samples, *pipeline.range)
+        per_pixel = np.sqrt(np.maximum(samples.length / pipeline.n_inputs, 1))
+        noise.append(np.nan_to_num(stated, posinf=0) / per_pixel)
     about = {"name": spectra.name, "file": spectra.file, "flags": spectra.problem.copy()} | origin_columns(
         spectra
     )

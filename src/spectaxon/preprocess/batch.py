@@ -1,43 +1,11 @@
-"""Spectra as tensors: `Samples` as they were observed, and a `Batch` on one grid."""
+"""Spectra as tensors, on one grid."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import torch
 from torch import Tensor
-
-from spectaxon.spectrum import Spectra
-
-
-@dataclass(frozen=True)
-class Samples:
-    """Each object's good samples as observed, [objects, samples]. A short row repeats its last sample."""
-
-    wavelength: Tensor
-    flux: Tensor
-    error: Tensor
-    count: Tensor  # [objects], without the repeats
-
-    @classmethod
-    def of(cls, spectra: Spectra, device: torch.device | str = "cpu") -> Samples:
-        """The good samples of `spectra`, padded to the longest object's count, or to two."""
-        count = spectra.count(spectra.good)
-        start = np.cumsum(count) - count
-        column = np.minimum(np.arange(max(count.max(), 2)), count[:, None] - 1)
-        # An object with no good sample points at the zero that is appended below.
-        index = np.where(count[:, None] > 0, start[:, None] + column, -1)
-
-        def padded(values: np.ndarray) -> Tensor:
-            return torch.from_numpy(np.append(values[spectra.good], 0.0)[index]).to(device)
-
-        return cls(
-            wavelength=padded(spectra.wavelength),
-            flux=padded(spectra.flux),
-            error=padded(spectra.error),
-            count=torch.from_numpy(count).to(device),
-        )
 
 
 @dataclass(frozen=True)

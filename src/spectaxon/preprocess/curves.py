@@ -6,9 +6,10 @@ from torch import Tensor
 
 from spectaxon.errors import SpectaxonError
 from spectaxon.photometry.filters import Filter, find_filters
-from spectaxon.preprocess.batch import Batch, Samples
+from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.grids import Grid, Resample
 from spectaxon.preprocess.passbands import MAX_BRIDGE, MIN_COVERED
+from spectaxon.preprocess.samples import Samples
 
 STEP = 50.0  # Å
 LEAST_IN_SPAN = 0.5  # of a band's light
@@ -70,7 +71,7 @@ class Curves(Grid):
         self.register_buffer("widths", (STEP / weights.square().sum(1)).float(), persistent=False)
 
     def forward(self, samples: Samples) -> Batch:
-        """From [objects, samples] to [objects, bands], with the bands masked that the data do not reach."""
+        """[objects, bands], with the bands masked that the data do not reach."""
         fine = self.fine(samples)
         covered = synthetic_photometry(fine.good.double(), self.weights)
         flux = synthetic_photometry(fine.flux, self.weights) / covered.clamp(min=1e-9)

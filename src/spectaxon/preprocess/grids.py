@@ -5,17 +5,22 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
 
 from spectaxon.errors import SpectaxonError
-from spectaxon.preprocess.batch import Batch, Samples
+from spectaxon.loops import Loop
+from spectaxon.preprocess.batch import Batch
+from spectaxon.preprocess.samples import Samples
 from spectaxon.spectrum import Spectra
 
 MAX_PIXELS = 20_000
+LEAST_COVERED = 0.45  # of a bin's width
 
 
 class Grid(nn.Module):
-    """The first step of every pipeline: `Samples` to a `Batch` at `wavelength`."""
+    """The first step of every pipeline: `Samples` to a `Batch` at `wavelength`, on the grid's device.
+
+    Every object has samples of its own, so a loop walks them on the CPU. From here on all is tensors.
+    """
 
     wavelength: Tensor
 
@@ -27,6 +32,16 @@ class Grid(nn.Module):
         """A `Batch` on this grid from [objects, pixels] tensors, with zeros where the flux is not good."""
         flux = torch.where(good, flux, 0.0)
         return Batch(wavelength=self.wavelength.double(), flux=flux, good=good, error=error)
+
+    def from_arrays(self, flux: np.ndarray, good: np.ndarray, error: np.ndarray | None = None) -> Batch:
+        """A `Batch` on this grid from [objects, pixels] arrays, with zeros where the flux is not good."""
+
+        def moved(values: np.ndarray) -> Tensor:
+            return torch.from_numpy(values).to(self.wavelength.device)
+
+        return Batch(
+            self.wavelength.double(), moved(flux), moved(good), None if error is None else moved(error)
+        )
 
 
 def regular(start: float, stop: float, step: float) -> Tensor:
@@ -60,52 +75,87 @@ class Resample(Grid):
 
     def __init__(self, *, start: float, stop: float, step: float, max_gap: float) -> None:
         super().__init__(regular(start, stop, step))
-        self.step = step
-        self.max_gap = max(max_gap, step) + 0.01  # with room for rounding
+        self.start, self.step, self.max_gap = float(self.wavelength[0]), step, max_gap
 
     def forward(self, samples: Samples) -> Batch:
-        """From [objects, samples] to [objects, pixels], without errors."""
-        axis, flux = samples.wavelength, samples.flux
-        edges = axis.new_tensor(self.step) * torch.arange(len(self.wavelength) + 1, device=axis.device)
-        edges += self.wavelength[0] - self.step / 2
+        """[objects, pixels], without errors."""
+        return self.from_arrays(
+            *bin_means(samples, self.start, self.step, len(self.wavelength), self.max_gap)
+        )
 
-        # The segments between neighbouring samples. One that is not drawn has no width and no height.
-        width = axis.diff()
-        on_grid = (axis[:, 1:] > edges[0]) & (axis[:, :-1] < edges[-1])
-        drawn = (width > 0) & (width <= self.max_gap) & on_grid
-        width = torch.where(drawn, width, 0.0)
-        left = torch.where(drawn, flux[:, :-1], 0.0)
-        right = torch.where(drawn, flux[:, 1:], 0.0)
 
-        # The segment that each edge cuts, and the width and mean height of its part before the edge.
-        segment = torch.searchsorted(axis, edges.expand(len(axis), -1).contiguous())
-        segment = (segment - 1).clamp(0, width.shape[1] - 1)
-        whole = width.gather(1, segment)
-        start, end = left.gather(1, segment), right.gather(1, segment)
-        part = (edges - axis.gather(1, segment)).clamp(min=0).minimum(whole)
-        part_height = start + (end - start) * part / (2 * whole + 1e-30)
+def bin_means(
+    samples: Samples, start: float, step: float, pixels: int, max_gap: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """`Resample`'s flux and mask as arrays, [objects, pixels], for bins whose first centre is `start`."""
+    means, good = np.empty((samples.objects, pixels)), np.empty((samples.objects, pixels), bool)
+    edges = start + step * (np.arange(pixels + 1) - 0.5)
+    _bin_means(samples, edges, max(max_gap, step) + 0.01, means, good)  # with room for rounding
+    return means, good
 
-        def per_bin(of_segments: Tensor, of_part: Tensor) -> Tensor:
-            """A bin's integral is the difference of the running integral at its two edges."""
-            before_segment = pad(of_segments.cumsum(1), (1, 0)).gather(1, segment)
-            return (before_segment + of_part).diff()
 
-        covered = per_bin(width, part)
-        area = per_bin(width * (left + right) / 2, part * part_height)
-        return self.batch(area / covered.clamp(min=1e-30), covered > 0.45 * self.step)
+@Loop
+def _bin_means(
+    samples: Samples, edges: np.ndarray, max_gap: float, means: np.ndarray, good: np.ndarray
+) -> None:
+    least = LEAST_COVERED * (edges[1] - edges[0])
+    for row in range(len(means)):
+        start, stop = samples.bounds[row], samples.bounds[row + 1]
+        axis, flux = samples.wavelength[start:stop], samples.flux[start:stop]
+        # The line is walked from corner to corner: each is a sample, or else a bin's edge.
+        reached, place, height, is_drawn = 0, 0.0, 0.0, False
+        for pixel in range(-1, len(edges) - 1):  # the first is what lies before the grid
+            edge, covered, area = edges[pixel + 1], 0.0, 0.0
+            while reached < len(axis) and axis[reached] <= edge:
+                if is_drawn:
+                    covered += axis[reached] - place
+                    area += (axis[reached] - place) * (height + flux[reached])
+                place, height = axis[reached], flux[reached]
+                reached += 1
+                is_drawn = reached < len(axis) and axis[reached] - place <= max_gap
+            if is_drawn:
+                gradient = (flux[reached] - flux[reached - 1]) / (axis[reached] - axis[reached - 1])
+                at_edge = flux[reached - 1] + gradient * (edge - axis[reached - 1])
+                covered += edge - place
+                area += (edge - place) * (height + at_edge)
+                place, height = edge, at_edge
+            if pixel >= 0:
+                is_good = covered > least and abs(area) < np.inf
+                means[row, pixel], good[row, pixel] = area / (2 * covered) if is_good else 0.0, is_good
 
 
 class Channels(Grid):
-    """An instrument's own channels, taken as they are, with their errors."""
+    """An instrument's own fixed samples, taken as they are, with their errors."""
 
     def __init__(self, *, start: float, stop: float, step: float) -> None:
         super().__init__(regular(start, stop, step))
-        self.tolerance = step / 20
+        self.channels, self.tolerance = self.wavelength.double().numpy(), step / 20
 
     def forward(self, samples: Samples) -> Batch:
-        """From [objects, samples] to [objects, channels]. A channel without a sample is masked."""
-        wanted = self.wavelength.double().expand(len(samples.flux), -1)
-        index = torch.searchsorted(samples.wavelength, wanted - self.tolerance)
-        index = index.clamp(max=samples.flux.shape[1] - 1)
-        good = (samples.wavelength.gather(1, index) - wanted).abs() <= self.tolerance
-        return self.batch(samples.flux.gather(1, index), good, samples.error.gather(1, index))
+        """[objects, channels]. A channel without a sample is masked."""
+        shape = (samples.objects, len(self.channels))
+        flux, good, error = np.zeros(shape), np.zeros(shape, bool), np.full(shape, np.nan)
+        _take_channels(samples, self.channels, self.tolerance, flux, good, error)
+        return self.from_arrays(flux, good, error)
+
+
+@Loop
+def _take_channels(
+    samples: Samples,
+    channels: np.ndarray,
+    tolerance: float,
+    flux: np.ndarray,
+    good: np.ndarray,
+    error: np.ndarray,
+) -> None:
+    for row in range(len(flux)):
+        i, stop = samples.bounds[row], samples.bounds[row + 1]
+        for channel in range(len(channels)):
+            while i < stop and samples.wavelength[i] < channels[channel] - tolerance:
+                i += 1
+            if i < stop and samples.wavelength[i] <= channels[channel] + tolerance:
+                flux[row, channel], good[row, channel], error[row, channel] = (
+                    samples.flux[i],
+                    True,
+                    samples.error[i],
+                )

@@ -1,10 +1,13 @@
 """From samples as observed to a photometric system (the asteroid paper's Sect. 2)."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from spectaxon.preprocess.batch import Batch, Samples
+from spectaxon.loops import Loop, in_loop
+from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.grids import Grid
+from spectaxon.preprocess.samples import Samples
 from spectaxon.preprocess.splines import interpolate
 
 COARSE_STEP = 150.0  # Å; sparser samples are photometry, not a spectrum
@@ -12,6 +15,7 @@ COARSE_COUNT = 64
 MAX_EXTRAPOLATION = 120.0  # ECAS ends 110 Å short of C1M326
 MAX_BRIDGE = 2000.0
 MIN_COVERED = 0.75  # the median of a smaller part stands for another wavelength than the template's
+FEW = 12  # samples in a band; more are not sorted for their median
 ROUNDING = 0.01  # surveys sample exactly at band edges, and a change of unit must not move them out
 
 
@@ -22,7 +26,7 @@ class Passbands(Grid):
     the templates alike.
     """
 
-    edges: Tensor
+    widths: Tensor  # of each band, in Å
 
     def __init__(self, *, bands: dict[str, list[float]], span: list[float] | None = None) -> None:
         if not all(len(band) == 2 and 0 < band[0] < band[1] for band in bands.values()):
@@ -35,55 +39,95 @@ class Passbands(Grid):
         if len(edges) < 2:
             raise ValueError("needs at least two bands within the data's span")
         super().__init__(edges.mean(1))
-        self.register_buffer("edges", edges.float(), persistent=False)
-
-    @property
-    def widths(self) -> Tensor:
-        """Of each band, in Å."""
-        return self.edges.diff()[:, 0]
+        self.edges, self.centres = edges.float().double().numpy(), self.wavelength.double().numpy()
+        self.register_buffer("widths", edges.float().diff()[:, 0], persistent=False)
 
     def forward(self, samples: Samples) -> Batch:
-        """From [objects, samples] to [objects, bands], with the bands masked that the data do not reach."""
-        flux, good = self._medians(samples)
-        step = (samples.wavelength[:, -1] - samples.wavelength[:, 0]) / (samples.count - 1)
-        coarse = (samples.count >= 4) & (samples.count <= COARSE_COUNT) & (step > COARSE_STEP)
+        """[objects, bands], with the bands masked that the data do not reach."""
+        shape = (samples.objects, len(self.edges))
+        flux, good = np.zeros(shape), np.zeros(shape, bool)
+        _band_medians(samples, self.edges, flux, good)
+        length, span = samples.length, np.diff(samples.ends)[:, 0]
+        coarse = (length >= 4) & (length <= COARSE_COUNT) & (span > COARSE_STEP * (length - 1))
         # Objects with equally many samples are interpolated together.
-        for count in samples.count[coarse].unique().tolist():
-            rows = coarse & (samples.count == count)
-            flux[rows], good[rows] = self._curves(
-                samples.wavelength[rows, :count], samples.flux[rows, :count]
+        for count in np.unique(length[coarse]):
+            rows = np.flatnonzero(coarse & (length == count))
+            own = samples.bounds[rows, None] + np.arange(count)
+            curves, near = self._curves(
+                torch.from_numpy(samples.wavelength[own]), torch.from_numpy(samples.flux[own])
             )
-        return self.batch(flux, good)
-
-    def _medians(self, samples: Samples) -> tuple[Tensor, Tensor]:
-        """The median in each band, and whether the samples cover the band, as [objects, bands]."""
-        axis = samples.wavelength
-        blue = self.edges[:, 0].double().expand(len(axis), -1)
-        red = self.edges[:, 1].double().expand(len(axis), -1)
-        first = torch.searchsorted(axis, blue - ROUNDING)
-        count = torch.searchsorted(axis, red + ROUNDING).minimum(samples.count[:, None]) - first
-
-        # Each band's samples as [objects, bands, samples], padded with infinity, which sorts last.
-        offset = torch.arange(max(int(count.max()), 1), device=axis.device)
-        index = (first[..., None] + offset).clamp(max=axis.shape[1] - 1)
-        inside = samples.flux.gather(1, index.flatten(1)).view_as(index)
-        ranked = torch.where(offset < count[..., None], inside, torch.inf).sort(2).values
-        middle = torch.stack([count - 1, count], 2).clamp(min=0) // 2  # the same one twice for an odd count
-        median = ranked.gather(2, middle).mean(2)
-
-        covered = (red.minimum(axis[:, -1:]) - blue.maximum(axis[:, :1])) / (red - blue)
-        narrow = red - blue < COARSE_STEP
-        return median, (count > 0) & ((covered > MIN_COVERED - 1e-4) | narrow)
+            good[rows] = (near & curves.isfinite()).numpy()
+            flux[rows] = np.where(good[rows], curves.numpy(), 0.0)
+        return self.from_arrays(flux, good)
 
     def _curves(self, axis: Tensor, flux: Tensor) -> tuple[Tensor, Tensor]:
         """The curve through the log of photometry at each centre, and whether a sample is near enough."""
         sound = (flux > 0).all(1, keepdim=True) & (axis.diff() > 0).all(1, keepdim=True)
         # The other objects get harmless stand-ins, and are masked afterwards.
-        knots = torch.where(sound, axis, torch.arange(axis.shape[1], device=axis.device))
+        knots = torch.where(sound, axis, torch.arange(axis.shape[1]))
         log_flux = torch.where(sound, flux, 1.0).log()
-        centre = self.wavelength.double()
+        centre = torch.from_numpy(self.centres)
         curve = interpolate(knots, log_flux, centre).exp()
         distance = (axis[:, :, None] - centre).abs().amin(1)
         within = (centre > axis[:, :1]) & (centre < axis[:, -1:])
         reach = torch.where(within, MAX_BRIDGE / 2, MAX_EXTRAPOLATION)
         return curve, sound & (distance <= reach)
+
+
+@Loop
+def _band_medians(samples: Samples, edges: np.ndarray, medians: np.ndarray, good: np.ndarray) -> None:
+    """The median in each band that an object's samples cover."""
+    inside = np.empty(len(samples.flux))
+    for row in range(len(medians)):
+        start, stop = samples.bounds[row], samples.bounds[row + 1]
+        axis, flux = samples.wavelength[start:stop], samples.flux[start:stop]
+        first = 0
+        for band in range(len(edges)):
+            blue, red = edges[band, 0], edges[band, 1]
+            while first > 0 and axis[first - 1] >= blue - ROUNDING:  # bands may overlap
+                first -= 1
+            while first < len(axis) and axis[first] < blue - ROUNDING:
+                first += 1
+            count = 0
+            while first + count < len(axis) and axis[first + count] < red + ROUNDING:
+                inside[count] = flux[first + count]
+                count += 1
+            if not count:
+                continue
+            covered = min(red, axis[-1]) - max(blue, axis[0])
+            if covered > (MIN_COVERED - 1e-4) * (red - blue) or red - blue < COARSE_STEP:
+                medians[row, band], good[row, band] = _median(inside, count), True
+
+
+@in_loop
+def _median(values: np.ndarray, count: int) -> float:
+    """Of the first `count` values, which it reorders. NumPy's would allocate for each band of each object."""
+    if count > FEW:
+        _part_at_middle(values, count)
+    else:
+        for end in range(1, count):  # an insertion sort, with no branch to mispredict
+            for i in range(end, 0, -1):
+                values[i - 1], values[i] = min(values[i - 1], values[i]), max(values[i - 1], values[i])
+    upper = lower = values[count // 2]
+    if count % 2 == 0:
+        lower = values[0]
+        for i in range(1, count // 2):
+            lower = max(lower, values[i])
+    return lower / 2 + upper / 2
+
+
+@in_loop
+def _part_at_middle(values: np.ndarray, count: int) -> None:
+    """Hoare's selection: no value before the middle one is larger, and none after it is smaller."""
+    middle, low, high = count // 2, 0, count - 1
+    while low < high:
+        pivot, i, j = values[middle], low, high
+        while i <= j:
+            while values[i] < pivot:
+                i += 1
+            while values[j] > pivot:
+                j -= 1
+            if i <= j:
+                values[i], values[j] = values[j], values[i]
+                i, j = i + 1, j - 1
+        low, high = i if j < middle else low, j if i > middle else high

@@ -8,13 +8,14 @@ import torch
 from torch import Tensor, nn
 
 from spectaxon.errors import SpectaxonError, one_line
-from spectaxon.preprocess.batch import Batch, Samples, reciprocal
+from spectaxon.preprocess.batch import Batch, reciprocal
 from spectaxon.preprocess.curves import Curves
 from spectaxon.preprocess.features import Features
 from spectaxon.preprocess.grids import Channels, Grid, Resample
 from spectaxon.preprocess.norms import Anchor, Magnitudes, Normalise, Window
 from spectaxon.preprocess.passbands import Passbands
 from spectaxon.preprocess.reddening import Deredden
+from spectaxon.preprocess.samples import Samples
 from spectaxon.spectrum import Spectra
 
 T = TypeVar("T")
@@ -100,11 +101,12 @@ class Pipeline(FullPrecision):
         """Where its batches are."""
         return self.grid.wavelength.device
 
-    def on_grid(self, spectra: Spectra) -> Batch:
-        """`spectra` on the grid, scaled to a mean size of 1, so that no flux unit can overflow a step."""
-        chunks = spectra.chunks(least_length=len(self.grid.wavelength))
-        batch = Batch.concatenate([self.grid(Samples.of(chunk, self.device)) for chunk in chunks])
-        batch = batch.with_flux(batch.flux, batch.good & batch.flux.isfinite())
+    def on_grid(self, spectra: Spectra, samples: Samples | None = None) -> Batch:
+        """`spectra` on the grid, scaled to a mean size of 1, so that no flux unit can overflow a step.
+
+        `samples` are theirs, for a caller that has them already.
+        """
+        batch = self.grid(samples or Samples.of(spectra))
         return self._described(batch.scaled(reciprocal(batch.mean(batch.flux.abs()))), spectra)
 
     def forward(self, batch: Batch) -> Batch:

@@ -5,7 +5,6 @@ traffic, so each update is made in the same pass over the weights as the next sp
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import numpy as np
 import torch
@@ -13,6 +12,7 @@ from numba import njit
 from torch import Tensor
 from torch.nn.functional import pad
 
+from spectaxon.loops import cached
 from spectaxon.training.kernels.simd import (
     LANES,
     Vector,
@@ -39,6 +39,7 @@ def sigmoid(x: Vector) -> Vector:
     return full(1.0) / fma(series, power_of_two(whole), full(1.0))
 
 
+@cached
 @njit(nogil=True, error_model="numpy")
 def train_member(
     weights: np.ndarray,
@@ -112,10 +113,6 @@ def train_member(
                 output = load(nodes, now + j)
                 store(deltas, j, load(deltas, j) * output * (full(1.0) - output))
         now, last = last, now
-
-
-with suppress(RuntimeError):  # no folder can be written: compile on every run
-    train_member.enable_caching()
 
 
 def fits(widths: list[int]) -> bool:
