@@ -252,7 +252,7 @@ def test_evaluate_merges_the_rows_of_one_name(cli):
         (["--help"], "torch"),
         (["train", "--help"], "torch"),
         (["--version"], "torch"),
-        (["classify", "."], "lightning hydra matplotlib numba"),
+        (["classify", "asteroids", "stars/simulated_B0.csv"], "lightning hydra matplotlib numba"),
     ],
 )
 def test_commands_import_only_what_they_need(demo, words, banned):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from astropy.io import fits, votable
 from astropy.table import Table
 from helpers import star
@@ -95,6 +96,11 @@ def test_misfit_is_about_one_for_real_members_and_grows_with_a_foreign_band(mode
     assert plain["misfit"] < 1 and odd["misfit"] > 1.5
 
 
+def evidence_for(classifier, on_grid, *names):
+    best, second = (torch.tensor([classifier.taxonomy.classes.index(name)]) for name in names)
+    return deciding(classifier, on_grid, best, second)[0].numpy()
+
+
 @pytest.mark.parametrize("centre", [5200, 7000, 8400])
 def test_the_deciding_wavelengths_are_those_of_the_one_band_that_differs(centre):
     rng, rows = np.random.default_rng(0), ["file,class"]
@@ -106,7 +112,7 @@ def test_the_deciding_wavelengths_are_those_of_the_one_band_that_differs(centre)
     own = ("data=files", "data.train=labels.csv", "taxonomy=custom", "preprocess=plain", "logger=none")
     classifier = spectaxon.train(*own, "model=template")
     on_grid = classifier.preprocess.on_grid(spectaxon.read("1.txt"))
-    evidence = deciding(classifier, on_grid, *map(classifier.taxonomy.classes.index, ["banded", "plain"]))
+    evidence = evidence_for(classifier, on_grid, "banded", "plain")
     inside = (on_grid.wavelength - centre).abs().numpy() < 360
     assert evidence[inside].sum() > 0.8 * np.abs(evidence).sum()
 
@@ -116,7 +122,7 @@ def test_a_network_tells_ch_from_c_by_the_hydration_band():
     on_grid = classifier.preprocess.on_grid(
         spectaxon.Spectra.from_arrays(VISIBLE, mean_of("C") * (1 - 0.04 * band(7000, 600)))
     )
-    evidence = deciding(classifier, on_grid, *map(classifier.taxonomy.classes.index, ["Ch", "C"]))
+    evidence = evidence_for(classifier, on_grid, "Ch", "C")
     assert evidence[(on_grid.wavelength - 7000).abs().numpy() < 700].sum() > 0.4 * evidence.sum() > 0
 
 

@@ -10,7 +10,7 @@ from astropy.table import vstack
 
 import spectaxon
 from spectaxon.data.dataset import FOLDS
-from spectaxon.evaluation.figures import figure
+from spectaxon.drawing.figures import figure
 from spectaxon.storage import bundled
 from spectaxon.training.config import compose
 from spectaxon.training.run import load_dataset

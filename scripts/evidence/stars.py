@@ -10,7 +10,7 @@ from common import DRAWS, FIGURES, degradation, rng
 
 import spectaxon
 from spectaxon import Spectra
-from spectaxon.evaluation.figures import figure
+from spectaxon.drawing.figures import figure
 from spectaxon.models.heads import statistics
 from spectaxon.preprocess.reddening import seaton, transmission
 from spectaxon.training.config import compose

@@ -18,6 +18,11 @@ def one_line(error: BaseException) -> str:
     return " ".join(str(error).split()) or type(error).__name__
 
 
+def printable(text: str) -> str:
+    """`text` without the control characters that would drive a terminal."""
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
 def checks_keywords(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Makes an unknown keyword a `SpectaxonError` that lists the known ones, in place of a `TypeError`.
 

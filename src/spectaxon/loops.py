@@ -12,7 +12,7 @@ import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-MOST_INTERPRETED = 20_000  # values through one loop, which take Python about a tenth of a second
+MOST_INTERPRETED = 150_000  # values through all loops, over which Python takes half as long as that import
 # Threads may run a loop side by side, and dividing by zero gives infinity, as it does in NumPy.
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 
@@ -23,19 +23,19 @@ _compiling = threading.Lock()
 class Loop:
     """A decorator for a function that fills some of the arrays that it is given.
 
-    Whatever it calls, and every constant that it reads, must be in its own file: Numba's cache watches no
-    other.
+    Numba's cache watches only that function's own file: after editing `medians.py`, delete `__pycache__`.
     """
+
+    values_seen = 0
 
     def __init__(self, function: Callable[..., None]) -> None:
         self.function = function
         self.compiled: Callable[..., None] | None = None
-        self.values_seen = 0
         self.__doc__ = function.__doc__
 
     def __call__(self, *arguments: Any) -> None:
-        self.values_seen += _largest(arguments)
-        if self.values_seen <= MOST_INTERPRETED:
+        Loop.values_seen += _largest(arguments)
+        if Loop.values_seen <= MOST_INTERPRETED:
             with np.errstate(all="ignore"):
                 self.function(*arguments)
             return

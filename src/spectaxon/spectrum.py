@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spectaxon import units
-from spectaxon.arrays import standard_deviation, to_floats, unit_of
+from spectaxon.arrays import for_all, standard_deviation, to_floats, unit_of
 from spectaxon.errors import SpectaxonError, checks_keywords
 from spectaxon.overlaps import RESCALED, scale_overlaps
 from spectaxon.placeholders import is_padding, is_placeholder, without_negative_errors
@@ -117,25 +117,27 @@ class Spectra:
         try:
             values = np.atleast_2d(to_floats(flux))
             count, size = values.shape
-            axis = np.broadcast_to(to_floats(wavelength), values.shape)
-            errors = np.broadcast_to(to_floats(np.nan if error is None else error), values.shape)
-            bad = np.broadcast_to(to_floats(False if mask is None else mask), values.shape)
-            names = np.broadcast_to(name, count)
+            axis = to_floats(wavelength)
+            errors = _for_each(to_floats(np.nan if error is None else error), values.shape)
+            good = _for_each(to_floats(False if mask is None else mask) == 0, values.shape)
+            np.broadcast_to(axis, values.shape)
+            np.broadcast_to(name, count)
             albedos = np.broadcast_to(albedo, count)
         except (TypeError, ValueError):
             raise SpectaxonError(
                 "flux must be numbers shaped [samples] or [objects, samples], with wavelength, error and "
                 "mask shaped like it or like one row, and one name and albedo per object"
             ) from None
+        axis = units.to_angstrom(axis, wavelength_unit or unit_of(wavelength))  # before it is repeated
         return cls.from_samples(
             length=np.full(count, size),
-            wavelength=axis.ravel(),
+            wavelength=_for_each(axis, values.shape),
             flux=values.ravel(),
-            error=errors.ravel(),
-            good=bad.ravel() == 0,
-            name=names,
+            error=errors,
+            good=good,
+            name=name,
             albedo=albedos,
-            wavelength_unit=wavelength_unit or unit_of(wavelength),
+            wavelength_unit="Angstrom",
             flux_unit=flux_unit or unit_of(flux),
         )
 
@@ -180,11 +182,10 @@ class Spectra:
         elif flux_unit:
             note = units.note_on_unit(flux_unit, kind)
 
-        owner = np.repeat(np.arange(len(length)), length)
-        keep = np.isfinite(wavelength) & (wavelength > 0)
-        out_of_order = (wavelength[1:] <= wavelength[:-1]) & (owner[1:] == owner[:-1])
-        notes = np.full(len(length), note, object)
-        if not keep.all() or out_of_order.any():
+        notes = for_all(len(length), note)
+        if not _is_ascending(wavelength, length):
+            owner = np.repeat(np.arange(len(length)), length)
+            keep = np.isfinite(wavelength) & (wavelength > 0)
             if kind != "flux":  # sorting would hide where one part ends
                 flux, error, rescaled = scale_overlaps(
                     owner, wavelength, flux, error, good & keep & (flux > 0)
@@ -202,12 +203,12 @@ class Spectra:
             error=error,
             good=good,
             length=length,
-            name=np.full(count, name, object),
-            file=np.full(count, "", object),
-            kind=np.full(count, kind, object),
+            name=for_all(count, np.asarray(name, object)),
+            file=for_all(count, ""),
+            kind=for_all(count, kind),
             albedo=np.full(count, albedo, float),
             note=notes,
-            problem=np.full(count, "", object),
+            problem=for_all(count, ""),
             origin=np.empty(count, object),
         )
         spectra._mask_padding()
@@ -304,10 +305,28 @@ class Spectra:
         return Spectra(**taken)
 
     def _mask_padding(self) -> None:
-        zero = self.good & (self.flux == 0)
+        zero = self.flux == 0
         if not zero.any():
             return
+        zero &= self.good
         start = self.start
         for row in np.flatnonzero(self.count(zero)):
             part = slice(start[row], start[row] + self.length[row])
             self.good[part] &= ~is_padding(self.flux[part], self.good[part])
+
+
+def _for_each(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """`values`, which are the caller's to keep, repeated to `shape` and laid end to end."""
+    return (values if values.shape == shape else np.full(shape, values)).ravel()
+
+
+def _is_ascending(wavelength: np.ndarray, length: np.ndarray) -> bool:
+    """Whether each object's wavelengths are positive, finite and rising."""
+    ends = np.cumsum(length[length > 0])
+    rises = wavelength[1:] > wavelength[:-1]
+    rises[ends[:-1] - 1] = True
+    return bool(
+        rises.all()
+        and (wavelength[ends - length[length > 0]] > 0).all()
+        and (wavelength[ends - 1] < np.inf).all()
+    )

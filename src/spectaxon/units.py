@@ -145,7 +145,7 @@ def to_angstrom(wavelength: np.ndarray, unit: str) -> np.ndarray:
     """The same shape in Å. Without a unit the range decides: a UV to near-infrared spectrum fits only one."""
     scale, is_length = _to_angstrom_law(unit or _evident_unit(wavelength))
     if is_length:
-        return wavelength * scale
+        return wavelength if scale == 1 else wavelength * scale
     with np.errstate(divide="ignore"):
         return scale / wavelength
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from spectaxon.arrays import are_equal
 from spectaxon.instruments.registry import INSTRUMENTS
 from spectaxon.models.heads.head import FOREIGN
 from spectaxon.spectrum import Kind, Spectra
@@ -36,11 +37,11 @@ class Domain:
         """
         if self.instrument in INSTRUMENTS and INSTRUMENTS[self.instrument].own_scale:
             reason = f"not {self.instrument} data, the only kind this model knows"
-            return {reason: ("", instruments != self.instrument)}
+            return {reason: ("", ~are_equal(instruments, self.instrument))}
         reasons = {}
         for name, instrument in INSTRUMENTS.items():
             if instrument.own_scale:
-                reasons[f"{name} is not on the ground-based scale"] = (name, instruments == name)
+                reasons[f"{name} is not on the ground-based scale"] = (name, are_equal(instruments, name))
         return reasons
 
     def other_kinds(self, spectra: Spectra) -> dict[str, np.ndarray]:
@@ -48,7 +49,7 @@ class Domain:
         if not self.kind:
             return {}
         other = "flux" if self.kind == "reflectance" else "reflectance"
-        return {f"{FOREIGN}: a {other}, not a {self.kind}": spectra.kind == other}
+        return {f"{FOREIGN}: a {other}, not a {self.kind}": are_equal(spectra.kind, other)}
 
     def suitability(self, kinds: np.ndarray, instruments: np.ndarray, spans: np.ndarray) -> np.ndarray:
         """Higher for the objects that the model suits better, and −∞ where it does not suit at all.

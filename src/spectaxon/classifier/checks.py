@@ -20,6 +20,7 @@ NOISY_REFLECTANCE = 0.085  # per sample; the classes differ by less
 RANGE_MARGIN = 0.02  # so that the samples at the very ends of a model's range count
 
 Reasons = dict[str, np.ndarray]  # each with the objects that it applies to
+Noise = tuple[np.ndarray, np.ndarray]  # as measured, and as stated
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,18 @@ class Findings:
         return np.where(np.isnan(self.stated_noise), self.measured_noise, self.stated_noise)
 
 
+def noise_within(samples: Samples, domain: Domain) -> Noise:
+    """Each object's `noise_levels` within a model's range."""
+    return noise_levels(samples, domain.range[0] * (1 - RANGE_MARGIN), domain.range[1] * (1 + RANGE_MARGIN))
+
+
 def examine(
-    spectra: Spectra, samples: Samples, on_grid: Batch, domain: Domain, suggest: Callable[[str], str]
+    spectra: Spectra,
+    samples: Samples,
+    noise: Noise,
+    on_grid: Batch,
+    domain: Domain,
+    suggest: Callable[[str], str],
 ) -> Findings:
     """What speaks against asking a model of `domain` about `spectra`.
 
@@ -52,9 +63,7 @@ def examine(
         if which.any():
             first[reason + suggest(instrument)] = which
 
-    measured, stated = noise_levels(
-        samples, domain.range[0] * (1 - RANGE_MARGIN), domain.range[1] * (1 + RANGE_MARGIN)
-    )
+    measured, stated = noise
     last, cautions = {}, {}
     # Binned, a supergiant's wind lines are as abrupt as noise; between its own samples they are not.
     if not domain.rough and (is_loud := measured > NOISE_LEVEL).any():

@@ -1,6 +1,6 @@
 """Which shipped model a spectrum calls for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from itertools import pairwise
 
@@ -10,14 +10,11 @@ from numpy.typing import ArrayLike
 
 from spectaxon.classifier import shipped
 from spectaxon.classifier.card import Domain
-from spectaxon.classifier.classifier import Classifier
-from spectaxon.classifier.descriptions import described
-from spectaxon.classifier.results import origin_columns, to_table
+from spectaxon.classifier.runs import Run, results_of
 from spectaxon.classifier.starlight import is_starlight, might_be_reflectance
 from spectaxon.errors import SpectaxonError
 from spectaxon.instruments.registry import identify
 from spectaxon.io.columns import plain
-from spectaxon.models.heads.head import ResultColumns
 from spectaxon.preprocess.samples import Samples
 from spectaxon.reading.sources import Source, batches
 from spectaxon.spectrum import SUNLIGHT_FROM, Spectra
@@ -39,14 +36,8 @@ def classify(
 
     `taxonomy`, such as "mahlke", limits the choice to that taxonomy's models.
     """
-    models = cache(partial(shipped.load, device=device))
-    parts, checksums, offered = [], {}, candidates(taxonomy)
-    for batch in batches(source, flux, options):
-        for classifier, spectra in assign(batch, models, offered):
-            parts += columns_with_model(classifier, spectra, all_classes=all_classes)
-            if classifier:
-                checksums[classifier.name] = classifier.checksum
-    return described(to_table(parts), checksums)
+    runs = assign(batches(source, flux, options), candidates(taxonomy), device)
+    return results_of(runs, all_classes=all_classes)
 
 
 def candidates(taxonomy: str | None) -> dict[str, Domain]:
@@ -66,33 +57,18 @@ def candidates(taxonomy: str | None) -> dict[str, Domain]:
     return offered
 
 
-def assign(
-    spectra: Spectra, models: Callable[[str], Classifier], offered: dict[str, Domain]
-) -> Iterator[tuple[Classifier | None, Spectra]]:
-    """Runs of objects in their order, each with its model, or with None and the reason as its `problem`."""
-    choice = _choose(spectra, offered)
-    starts = [0, *np.flatnonzero(choice[1:] != choice[:-1]) + 1, len(spectra)]
-    for start, stop in pairwise(starts):
-        run = spectra if stop - start == len(spectra) else spectra[start:stop]
-        if choice[start] in offered:
-            yield models(choice[start]), run
-        else:
-            yield None, run.with_(problem=choice[start])
-
-
-def columns_with_model(
-    classifier: Classifier | None, spectra: Spectra, *, all_classes: bool
-) -> list[ResultColumns]:
-    """The result columns of a run from `assign`."""
-    if classifier:
-        return classifier.columns(spectra, all_classes=all_classes)
-    text, number = np.full(len(spectra), ""), np.full(len(spectra), np.nan, "f4")
-    columns = {"name": spectra.name, "file": spectra.file, "class": text, "probability": number}
-    return [
-        columns
-        | {"coverage": np.zeros_like(number), "model": text, "flags": spectra.problem}
-        | origin_columns(spectra)
-    ]
+def assign(batches: Iterable[Spectra], offered: dict[str, Domain], device: str) -> Iterator[Run]:
+    """Runs of objects in their order, each with the shipped model that it calls for."""
+    models = cache(partial(shipped.load, device=device))
+    for spectra in batches:
+        choice = _choose(spectra, offered)
+        starts = [0, *np.flatnonzero(choice[1:] != choice[:-1]) + 1, len(spectra)]
+        for start, stop in pairwise(starts):
+            run = spectra if stop - start == len(spectra) else spectra[start:stop]
+            if choice[start] in offered:
+                yield models(choice[start]), run
+            else:
+                yield None, run.with_(problem=choice[start])
 
 
 def _choose(spectra: Spectra, offered: dict[str, Domain]) -> np.ndarray:

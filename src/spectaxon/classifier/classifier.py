@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,11 +18,13 @@ from torch import Tensor, nn
 
 from spectaxon.classifier import checkpoint
 from spectaxon.classifier.card import Card
-from spectaxon.classifier.checks import Findings, examine
-from spectaxon.classifier.descriptions import described
+from spectaxon.classifier.checks import Findings, Noise, examine, noise_within
+from spectaxon.classifier.portraits import portraits
 from spectaxon.classifier.prediction import Prediction, predict
 from spectaxon.classifier.prototypes import Prototypes
-from spectaxon.classifier.results import result_columns, to_table
+from spectaxon.classifier.results import result_columns
+from spectaxon.classifier.runs import results_of
+from spectaxon.drawing.portrait import to_figure
 from spectaxon.errors import SpectaxonError, checks_keywords, one_line
 from spectaxon.models.backbones import OWN, Factory, locate
 from spectaxon.models.heads.head import Head, ResultColumns, to_array
@@ -35,6 +36,7 @@ from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.pipeline import Options, Pipeline
 from spectaxon.preprocess.samples import Samples
 from spectaxon.reading.sources import Source, batches
+from spectaxon.reading.stream import SAMPLES_PER_BATCH
 from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Taxonomy
 
@@ -83,11 +85,11 @@ class Classifier(nn.Module):
         `all_classes` adds every class's probability. `options` go to `spectaxon.read` for paths, and to
         `Spectra.from_arrays` for arrays.
         """
-        parts = []
-        for spectra in batches(source, flux, options):
-            parts += self.columns(spectra, all_classes=all_classes)
-        return described(to_table(parts), {self.name: self.checksum} if self.name else {})
+        return results_of(
+            ((self, spectra) for spectra in batches(source, flux, options)), all_classes=all_classes
+        )
 
+    @torch.no_grad()
     def plot(self, source: Source, flux: ArrayLike | None = None, **options: object) -> Figure:
         """The figure of `classify --plot`, for the first object of what `classify` takes."""
         spectrum = next(iter(batches(source, flux, options)))[0]
@@ -95,8 +97,8 @@ class Classifier(nn.Module):
             raise SpectaxonError(
                 f"{spectrum.name[0]} cannot be drawn: {spectrum.problem[0] or 'no usable data'}"
             )
-        # By name, since the figures are built on this layer.
-        return import_module("spectaxon.evaluation.plots").plot_object(self, spectrum)
+        prediction = self.predict(spectrum)
+        return to_figure(portraits(self, prediction, self.columns_of(prediction), 1)[0])
 
     @torch.no_grad()
     def embed(self, source: Source, flux: ArrayLike | None = None, **options: object) -> np.ndarray:
@@ -109,13 +111,6 @@ class Classifier(nn.Module):
                     parts.append(to_array(self.model.embed(inputs.flux, inputs.good)))
         return np.concatenate(parts)
 
-    @torch.no_grad()
-    def columns(self, spectra: Spectra, *, all_classes: bool = False) -> list[ResultColumns]:
-        """The result table of `spectra`, in parts of bounded size."""
-        return [
-            self.columns_of(self.predict(chunk), all_classes=all_classes) for chunk in self.chunks(spectra)
-        ]
-
     def columns_of(self, prediction: Prediction, *, all_classes: bool = False) -> ResultColumns:
         """The result columns of what `predict` returned."""
         return result_columns(
@@ -124,7 +119,9 @@ class Classifier(nn.Module):
 
     def chunks(self, spectra: Spectra) -> Iterator[Spectra]:
         """`spectra`, in as many at a time as the model should be given."""
-        return spectra.chunks(least_length=max(self.preprocess.n_inputs // 4, *self.prototypes.flux.shape))
+        return spectra.chunks(
+            SAMPLES_PER_BATCH, least_length=max(self.preprocess.n_inputs // 4, *self.prototypes.flux.shape)
+        )
 
     def prepare(self, spectra: Spectra) -> Batch:
         """`spectra` preprocessed, with the objects marked that this classifier must not be asked about."""
@@ -183,12 +180,18 @@ class Classifier(nn.Module):
             raise SpectaxonError(f"the checkpoint {source} {fault}: {one_line(error)[:100]}") from None
         return classifier
 
-    def examined(self, spectra: Spectra) -> tuple[Batch, Findings]:
-        """What `prepare` returns, with all that the checks found."""
-        samples = Samples.of(spectra)
+    def examined(
+        self, spectra: Spectra, samples: Samples | None = None, noise: Noise | None = None
+    ) -> tuple[Batch, Findings]:
+        """What `prepare` returns, with all that the checks found.
+
+        `samples` and `noise` save finding them again.
+        """
+        samples = samples or Samples.of(spectra)
+        noise = noise or noise_within(samples, self.card.domain)
         on_grid = self.preprocess.on_grid(spectra, samples)
         batch = self.preprocess(on_grid)
-        findings = examine(spectra, samples, on_grid, self.card.domain, self._suggestion)
+        findings = examine(spectra, samples, noise, on_grid, self.card.domain, self._suggestion)
         # An object is told the first reason that applies.
         reasons = findings.first | batch.declined | findings.last
         declined = {

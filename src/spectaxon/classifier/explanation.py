@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from spectaxon.masks import is_complete, masked
 from spectaxon.models.heads.categorical import Categorical
 from spectaxon.models.heads.head import to_array
 from spectaxon.preprocess.batch import Batch
@@ -29,9 +30,10 @@ def class_curves(classifier: Classifier, on_grid: Batch, classes: Tensor) -> Bat
 
     A star's gets its continuum.
     """
-    means = classifier.prototypes.flux[classes]
-    both = on_grid.good & means.isfinite()
-    means, flux = torch.where(both, means, 0.0), torch.where(both, on_grid.flux.float(), 0.0)
+    means, both = classifier.prototypes.flux.index_select(0, classes), on_grid.good
+    if not is_complete(known := classifier.prototypes.flux.isfinite()):
+        both = both & known.index_select(0, classes)
+    means, flux = masked(means, both), masked(on_grid.flux.float(), both)
     if classifier.card.domain.keyword == "mk":
         ours, theirs = (low_pass(each, both, CONTINUUM_WIDTH * both.shape[1]) for each in (flux, means))
         scale = ours / theirs.clamp(min=1e-6)
@@ -71,20 +73,20 @@ def usual_distances(classifier: Classifier, spectra: Spectra) -> list[float]:
     return usual
 
 
-def deciding(classifier: Classifier, one: Batch, best: int, second: int) -> np.ndarray:
-    """How much each pixel adds to the log odds of `best` over `second`, for one object on the grid.
+def deciding(classifier: Classifier, on_grid: Batch, best: Tensor, second: Tensor) -> Tensor:
+    """How much each pixel adds to an object's log odds of its class `best` over `second`, [objects, pixels].
 
     These are integrated gradients, from halfway between the two classes' curves to the spectrum itself.
     """
-    device = one.flux.device
-    curves = class_curves(
-        classifier, one[torch.zeros(2, dtype=torch.long)], torch.tensor([best, second], device=device)
-    )
-    start = torch.where(curves.good.all(0), curves.flux.mean(0), one.flux[0])
-    shares = (torch.arange(PATH_STEPS, device=device)[:, None] + 0.5) / PATH_STEPS
+    one, other = class_curves(classifier, on_grid, best), class_curves(classifier, on_grid, second)
+    start = torch.where(one.good & other.good, (one.flux + other.flux) / 2, on_grid.flux)
+    device = start.device
+    shares = (torch.arange(PATH_STEPS, device=device)[:, None, None] + 0.5) / PATH_STEPS
+    rows = torch.arange(len(on_grid), device=device).repeat(PATH_STEPS)
     with torch.enable_grad():
-        path = (start + shares * (one.flux - start)).requires_grad_()
-        batch = replace(one[torch.zeros(PATH_STEPS, dtype=torch.long)], flux=path)
+        path = (start + shares * (on_grid.flux - start)).requires_grad_()
+        batch = replace(on_grid[rows], flux=path.flatten(0, 1))
         odds = classifier(classifier.preprocess(batch))[classifier.main_head.name].clamp(min=1e-30).log()
-        (gradient,) = torch.autograd.grad((odds[:, best] - odds[:, second]).sum(), path)
-    return to_array(gradient.nan_to_num().mean(0) * (one.flux[0] - start))
+        lead = odds.gather(1, best[rows, None]) - odds.gather(1, second[rows, None])
+        (gradient,) = torch.autograd.grad(lead.sum(), path)
+    return gradient.nan_to_num().mean(0) * (on_grid.flux - start)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from spectaxon.classifier import stated_errors
-from spectaxon.classifier.checks import Findings, Reasons
+from spectaxon.classifier.checks import Findings, Reasons, noise_within
 from spectaxon.classifier.explanation import misfit
 from spectaxon.classifier.flux_units import NORMALISED, TAKEN_AS_FNU, is_level_at_one, settle_flux_units
 from spectaxon.classifier.measurements import measure
@@ -20,6 +20,7 @@ from spectaxon.models.heads.head import FOREIGN, ResultColumns, to_array
 from spectaxon.models.heads.per_frequency import PER_FREQUENCY, PerFrequency
 from spectaxon.models.model import Estimate
 from spectaxon.preprocess.batch import Batch
+from spectaxon.preprocess.samples import Samples
 from spectaxon.spectrum import Spectra
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ class Prediction:
     estimates: Estimates
     noise: np.ndarray  # per sample, relative
     measurements: ResultColumns
+    ranked: Tensor  # [objects, ranks]: the best classes of the first target; none if that is a number
     misfit: np.ndarray
     declined: Reasons  # the first that applies is reported
     cautions: Reasons
@@ -48,14 +50,17 @@ class Prediction:
 def predict(classifier: Classifier, spectra: Spectra) -> Prediction:
     """For as many `spectra` as `classifier.chunks` gives at a time."""
     card, heads = classifier.card, classifier.heads
-    batch, findings = classifier.examined(spectra)
-    cautions = dict.fromkeys(card.cautions, np.ones(len(spectra), bool)) | findings.cautions
+    samples = Samples.of(spectra)
+    noise = noise_within(samples, card.domain)
     unmendable: Reasons = {}
+    about_seams: Reasons = {}
     if card.domain.kind == "reflectance":
-        spectra, unmendable, about_seams = mend_seams(spectra, findings.samples, findings.measured_noise)
-        cautions |= about_seams
-        if about_seams[RESCALED].any():
-            batch, findings = classifier.examined(spectra)
+        spectra, unmendable, about_seams = mend_seams(spectra, samples, noise[0])
+        if (mended := about_seams[RESCALED]).any():
+            samples = Samples.of(spectra)
+            noise[0][mended], noise[1][mended] = noise_within(Samples.of(spectra[mended]), card.domain)
+    batch, findings = classifier.examined(spectra, samples, noise)
+    cautions = dict.fromkeys(card.cautions, np.ones(len(spectra), bool)) | findings.cautions | about_seams
     estimates = classifier.estimates(batch)
 
     unit_head = heads.get(PER_FREQUENCY)
@@ -94,8 +99,10 @@ def predict(classifier: Classifier, spectra: Spectra) -> Prediction:
         ).items():
             cautions[reason] = which.cpu().numpy()
     main, misfits = classifier.main_head, np.full(len(spectra), np.nan, "f4")
+    ranked = torch.empty(len(spectra), 0, dtype=torch.long)
     if isinstance(main, Categorical):
-        misfits = misfit(classifier, findings.on_grid, main.answer(estimates[main.name].members).argmax(1))
+        ranked = main.ranked(estimates[main.name].members)
+        misfits = misfit(classifier, findings.on_grid, ranked[:, 0])
     return Prediction(
         spectra,
         findings.on_grid,
@@ -103,6 +110,7 @@ def predict(classifier: Classifier, spectra: Spectra) -> Prediction:
         estimates,
         findings.noise,
         measurements,
+        ranked,
         misfits,
         unmendable | declined,
         cautions,

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-from spectaxon.models.distance import Scale, mean_square_difference
+from spectaxon.masks import is_complete, shared
+from spectaxon.models.distance import Scale, mean_square_difference, quick_dtype
 from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.pipeline import FullPrecision, Pipeline
 
@@ -29,7 +30,10 @@ class Prototypes(FullPrecision):
         """Each preprocessed object's rms distance from the nearest prototype."""
         means = self.prepared(preprocess)
         means = means[means.usable]
-        squares, _ = mean_square_difference(batch.flux, means.flux, batch.good, scale, means.good)
+        known = None if is_complete(means.good) else means.good
+        squares, _ = mean_square_difference(
+            batch.flux, means.flux, shared(batch.good), scale, known, quick_dtype(batch.flux)
+        )
         return squares.amin(0).clamp(min=0).sqrt()
 
     def set_limit(self, training: Batch, preprocess: Pipeline, scale: Scale) -> None:

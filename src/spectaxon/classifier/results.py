@@ -6,7 +6,9 @@ import numpy as np
 from astropy.table import Table
 from torch import Tensor
 
+from spectaxon.arrays import are_alike, are_equal, for_all
 from spectaxon.classifier.prediction import Prediction
+from spectaxon.classifier.threads import side_by_side
 from spectaxon.models.heads.categorical import RANKS, Categorical
 from spectaxon.models.heads.head import Head, ResultColumns, to_array
 from spectaxon.models.model import Estimate
@@ -17,6 +19,8 @@ from spectaxon.taxonomy import MK_LETTERS, mk_name
 
 MAX_SNR = 9999
 SLOPE_RANGE = (0.55, 2.2)  # µm; over less, a slope is not the one that DeMeo et al. 2009 drew their line by
+PERCENTS = np.arange(101).astype("U3")
+ROWS_FOR_THREADS = 100_000
 MAX_TEXT = 500
 MAX_PADDED_BYTES = 2**26  # an ordinary column of text is as wide as its longest entry
 ORIGIN = ("ra", "dec", "date", "instrument")
@@ -50,7 +54,7 @@ def result_columns(
         if isinstance(head, Categorical):
             for column in head.taxonomy.always_shown:
                 answers.setdefault(column, np.full(len(spectra), np.nan, "f4"))
-            answers |= _of_best_class(head, estimate, answers)
+            answers |= _of_best_class(head, estimate, prediction.ranked, answers)
             _mark_reddened(head, answers, prediction)
             if all_classes:
                 every_class |= _of_every_class(head, estimate)
@@ -64,17 +68,23 @@ def result_columns(
         mk = by_notation["mk"]
         answers["type"] = _full_types(answers[mk.key("subtype")], answers[by_notation["luminosity"].name])
 
+    unanswered = np.flatnonzero(~answered)
+
     def withheld(columns: ResultColumns) -> ResultColumns:
-        return {key: np.where(answered, values, _blank(values)) for key, values in columns.items()}
+        kept = {}
+        for key, values in columns.items():
+            kept[key] = values.copy()
+            kept[key][unanswered] = _blank(values)
+        return kept
 
     with np.errstate(divide="ignore"):
         snr = np.minimum(1 / prediction.noise, MAX_SNR).astype("f4")
     answers |= prediction.measurements | {"misfit": prediction.misfit}
     about = {
         "snr": snr,
-        "taxonomy": np.full(len(spectra), taxonomy, object),
+        "taxonomy": for_all(len(spectra), taxonomy),
         "coverage": to_array(coverage(prediction.batch)),
-        "model": np.full(len(spectra), model, object),
+        "model": for_all(len(spectra), model),
         "flags": flags,
     } | origin_columns(spectra)
     return {"name": spectra.name, "file": spectra.file} | withheld(answers) | about | withheld(every_class)
@@ -82,7 +92,7 @@ def result_columns(
 
 def origin_columns(spectra: Spectra) -> ResultColumns:
     """Those of `ra`, `dec`, `date` and `instrument`, if any header gave them."""
-    if not spectra.origin.any():
+    if are_equal(spectra.origin, None).all():
         return {}
     origins = [origin or Origin() for origin in spectra.origin]
     kinds = {"ra": float, "dec": float}
@@ -102,23 +112,28 @@ def to_table(parts: Iterable[ResultColumns]) -> Table:
     for part in parts:
         examples |= part
     examples["flags"] = examples.pop("flags")  # last, since it is the widest
-    columns = {}
-    for key, example in examples.items():
-        pieces = [part[key] if key in part else np.full(len(part["name"]), _blank(example)) for part in parts]
-        values = np.concatenate(pieces)
-        columns[key] = (
-            _text(values, None if key == "file" else MAX_TEXT) if values.dtype == object else values
-        )
+
+    def joined(key: str) -> np.ndarray:
+        pieces = [
+            part[key] if key in part else np.full(len(part["name"]), _blank(examples[key])) for part in parts
+        ]
+        if any(piece.dtype == object for piece in pieces):
+            return _text(pieces, None if key == "file" else MAX_TEXT)
+        return np.concatenate(pieces)
+
+    each = side_by_side if sum(len(part["name"]) for part in parts) > ROWS_FOR_THREADS else map
+    columns = dict(zip(examples, each(joined, examples), strict=True))
     return Table(columns, copy=False)
 
 
 def _flags(spectra: Spectra, prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
     """Each object's flags, and which objects get an answer."""
-    flags = spectra.problem.copy()
+    answered = are_equal(spectra.problem, "")
+    flags = spectra.note.copy()
+    flags[~answered] = spectra.problem[~answered]
     for reason, which in prediction.declined.items():
-        flags[which & (flags == "")] = reason
-    answered = flags == ""
-    flags[answered] = spectra.note[answered]
+        flags[which & answered] = reason
+        answered &= ~which
     add_cautions(flags, {caution: which & answered for caution, which in prediction.cautions.items()})
     return flags, answered
 
@@ -129,14 +144,16 @@ def add_cautions(flags: np.ndarray, cautions: dict[str, np.ndarray]) -> None:
         flags[rows] = np.where(flags[rows] == "", caution, flags[rows] + "; " + caution)
 
 
-def _of_best_class(head: Categorical, estimate: Estimate, answers: ResultColumns) -> ResultColumns:
+def _of_best_class(
+    head: Categorical, estimate: Estimate, order: Tensor, answers: ResultColumns
+) -> ResultColumns:
+    """Only templates have such values, and they have one target."""
     if not estimate.per_class:
         return {}
-    _, order = head.ranked(estimate.members)
     ranked = {key: values.gather(1, order) for key, values in estimate.per_class.items()}
     columns = {key: to_array(values[:, 0]) for key, values in ranked.items()}
     if "p" in ranked:
-        names = np.stack([answers[head.name + suffix] for suffix in RANKS[: head.size]], 1)
+        names = [answers[head.name + suffix] for suffix in RANKS[: head.size]]
         columns["ranking"] = _ranking(names, ranked["p"])
     return columns
 
@@ -173,21 +190,34 @@ def _of_every_class(head: Categorical, estimate: Estimate) -> ResultColumns:
     return columns
 
 
-def _ranking(names: np.ndarray, p: Tensor) -> np.ndarray:
+def _ranking(names: list[np.ndarray], p: Tensor) -> np.ndarray:
     """As the asteroid paper writes it: O67 Q27 Sq15."""
-    percent = (100 * p.nan_to_num()).round().long().cpu().numpy()
-    ranking, *others = np.strings.add(names, np.arange(101).astype("U3")[percent]).T
-    for other in others:
-        ranking = ranking + " " + other
-    return ranking
+    percents = (100 * p.nan_to_num()).round().long().T.cpu().numpy()
+    words = []
+    for rank, (name, percent) in enumerate(zip(names, percents, strict=True), 1):
+        words.append(name + (PERCENTS if rank == len(names) else PERCENTS + " ").take(percent))
+    return sum(words[1:], words[0])
 
 
 def _blank(values: np.ndarray) -> np.float32 | str:
     return np.float32("nan") if values.dtype.kind == "f" else ""
 
 
-def _text(values: np.ndarray, longest: int | None) -> np.ndarray:
+def _text(pieces: list[np.ndarray], longest: int | None) -> np.ndarray:
+    """One column of text. Most have few distinct entries, and each of those is looked at once."""
+    pieces = [piece.astype(object, copy=False) for piece in pieces]
+    in_pieces = [set(piece[:1] if are_alike(piece) else piece.tolist()) for piece in pieces]
     # A file name that is not valid Unicode could be neither printed nor written.
-    distinct = {text: str(text)[:longest].encode(errors="replace").decode() for text in set(values)}
-    padded_bytes = 4 * len(values) * max(map(len, distinct.values()), default=0)
-    return np.array([distinct[text] for text in values], str if padded_bytes <= MAX_PADDED_BYTES else object)
+    shown = {text: str(text)[:longest].encode(errors="replace").decode() for text in set().union(*in_pieces)}
+    rows, width = sum(map(len, pieces)), max(map(len, shown.values()), default=1)
+    column = np.empty(rows, f"U{max(width, 1)}" if 4 * rows * width <= MAX_PADDED_BYTES else object)
+    start = 0
+    for piece, texts in zip(pieces, in_pieces, strict=True):
+        part, start = column[start : start + len(piece)], start + len(piece)
+        if len(texts) == 1:
+            part[:] = np.array(shown[piece[0]], column.dtype)
+        elif all(shown[text] == text for text in texts):
+            part[:] = piece
+        else:
+            part[:] = [shown[text] for text in piece]
+    return column

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from spectaxon.classifier.checks import Reasons
-from spectaxon.loops import Loop
+from spectaxon.loops import Loop, in_loop
+from spectaxon.medians import median
 from spectaxon.preprocess.samples import Samples
 from spectaxon.spectrum import Spectra
 
@@ -26,99 +27,155 @@ ENTANGLED = "parts on different scales overlap: give them as two files under one
 
 def mend_seams(spectra: Spectra, samples: Samples, noise: np.ndarray) -> tuple[Spectra, Reasons, Reasons]:
     """`spectra` without such jumps; the reasons to decline; and the cautions. `noise` is per sample."""
-    suspect, rescaled, across_gap, entangled = np.zeros((4, len(spectra)), bool)
-    _screen(samples, noise, suspect, across_gap)
-
-    flux, error, starts = spectra.flux, spectra.error, spectra.start
-    for row in np.flatnonzero(suspect):
-        own, good = (
-            slice(starts[row], starts[row] + spectra.length[row]),
-            slice(*samples.bounds[row : row + 2]),
-        )
-        wavelength, values = samples.wavelength[good], samples.flux[good]
-        entangled[row] = _is_entangled(wavelength, values)
-        place, ratio = _jump(wavelength, values)
-        if ratio != 1 and not entangled[row]:
-            if not rescaled.any():
-                flux, error = flux.copy(), error.copy()
-            factor = np.where(spectra.wavelength[own] > place, 1 / ratio, 1.0)
-            flux[own] *= factor
-            error[own] *= factor
-            rescaled[row] = True
-    return (
-        replace(spectra, flux=flux, error=error),
-        {ENTANGLED: entangled},
-        {RESCALED: rescaled, ACROSS_GAP: across_gap},
-    )
+    across_gap, entangled = np.zeros((2, len(spectra)), bool)
+    place, ratio = np.ones((2, len(spectra)))
+    _find_seams(samples, noise, across_gap, entangled, place, ratio)
+    rescaled, starts = ratio != 1, spectra.start
+    if rescaled.any():
+        spectra = replace(spectra, flux=spectra.flux.copy(), error=spectra.error.copy())
+    for row in np.flatnonzero(rescaled):
+        own = slice(starts[row], starts[row] + spectra.length[row])
+        factor = np.where(spectra.wavelength[own] > place[row], 1 / ratio[row], 1.0)
+        spectra.flux[own] *= factor
+        spectra.error[own] *= factor
+    return spectra, {ENTANGLED: entangled}, {RESCALED: rescaled, ACROSS_GAP: across_gap}
 
 
 @Loop
-def _screen(samples: Samples, noise: np.ndarray, suspect: np.ndarray, across_gap: np.ndarray) -> None:
-    """Finds the long gaps, and the few objects with a step that is worth a closer look."""
+def _find_seams(
+    samples: Samples,
+    noise: np.ndarray,
+    across_gap: np.ndarray,
+    entangled: np.ndarray,
+    place: np.ndarray,
+    ratio: np.ndarray,
+) -> None:
     for row in range(len(noise)):
         start, stop = samples.bounds[row], samples.bounds[row + 1]
         axis, flux = samples.wavelength[start:stop], samples.flux[start:stop]
         if len(axis) <= 4 * LEAST_SAMPLES:
             continue
-        least_step, steps = max(0.8 * LEAST_JUMP, 5 * noise[row]) if noise[row] >= 0 else np.inf, 0
-        for i in range(len(axis) - 1):
-            if axis[i + 1] - axis[i] > LONG_GAP and axis[i + 1] > USUAL_SEAMS[0] and axis[i] < USUAL_SEAMS[1]:
-                across_gap[row] = True
-            elif abs(flux[i + 1] - flux[i]) > least_step * abs(flux[i]):
-                # Unlike noise, a seam lasts, or else it comes again and again.
-                before = after = 0.0
-                for beyond in range(2, LEAST_SAMPLES):
-                    before += flux[max(i + 1 - beyond, 0)]
-                    after += flux[min(i + beyond, len(flux) - 1)]
-                steps += 1
-                suspect[row] |= steps > 2 or abs(after - before) > 3.5 * noise[row] * abs(before)
+        across_gap[row], is_suspect = _screen(axis, flux, noise[row])
+        if is_suspect:
+            entangled[row] = _is_entangled(axis, flux)
+            if not entangled[row]:
+                place[row], ratio[row] = _jump(axis, flux)
 
 
+@in_loop
+def _screen(axis: np.ndarray, flux: np.ndarray, noise: float) -> tuple[bool, bool]:
+    """Whether there is a long gap, and whether any step is worth a closer look."""
+    least_step = max(0.8 * LEAST_JUMP, 5 * noise) if noise >= 0 else np.inf
+    has_gap, is_suspect, steps = False, False, 0
+    for i in range(len(axis) - 1):
+        if axis[i + 1] - axis[i] > LONG_GAP and axis[i + 1] > USUAL_SEAMS[0] and axis[i] < USUAL_SEAMS[1]:
+            has_gap = True
+        elif abs(flux[i + 1] - flux[i]) > least_step * abs(flux[i]):
+            # Unlike noise, a seam lasts, or else it comes again and again.
+            before = after = 0.0
+            for beyond in range(2, LEAST_SAMPLES):
+                before += flux[max(i + 1 - beyond, 0)]
+                after += flux[min(i + beyond, len(flux) - 1)]
+            steps += 1
+            is_suspect |= steps > 2 or abs(after - before) > 3.5 * noise * abs(before)
+    return has_gap, is_suspect
+
+
+@in_loop
 def _jump(axis: np.ndarray, flux: np.ndarray) -> tuple[float, float]:
     """The place of the clearest jump, and the level after it over that before; 1 if there is none."""
-    with np.errstate(all="ignore"):
-        steps = np.nan_to_num(np.abs(np.log(flux[1:] / flux[:-1])), posinf=0)
-    best = (LEAST_SIGMAS, 0.0, 1.0)
-    for index in np.argsort(-steps)[:MOST_CANDIDATES]:
+    count, scratch = len(axis) - 1, np.empty(len(axis))
+    most_sigmas, best_place, best_ratio = LEAST_SIGMAS, 0.0, 1.0
+    if _spacing(axis, 0, count, scratch) > COARSEST:
+        return best_place, best_ratio
+    steps, untried = np.empty(count), np.empty(count)
+    for i in range(count):
+        step = abs(np.log(flux[i + 1] / flux[i]))
+        steps[i] = untried[i] = step if step < np.inf else 0.0
+
+    for _ in range(MOST_CANDIDATES):
+        index = 0
+        for i in range(count):
+            index = i if untried[i] > untried[index] else index
+        untried[index] = -1.0
         # In coarse samples a band's flank is as steep, but so are its neighbouring steps.
-        beside = np.delete(steps[max(index - 2, 0) : index + 3], min(index, 2))
-        if steps[index] < LEAST_ABRUPTNESS * np.median(beside) or np.median(np.diff(axis)) > COARSEST:
+        beside = 0
+        for i in range(max(index - 2, 0), min(index + 3, count)):
+            scratch[beside] = steps[i]
+            beside += i != index
+        if steps[index] < LEAST_ABRUPTNESS * median(scratch, beside):
             continue
+
         place = (axis[index] + axis[index + 1]) / 2
-        reach = max(SIDE, (LEAST_SAMPLES + 0.5) * np.median(np.diff(axis[max(index - 8, 0) : index + 8])))
-        sides = [(axis > place - reach) & (axis < place), (axis > place) & (axis < place + reach)]
-        if min(side.sum() for side in sides) < LEAST_SAMPLES or axis[index + 1] - axis[index] > reach / 3:
+        spacing = _spacing(axis, max(index - 8, 0), min(index + 7, count), scratch)
+        reach = max(SIDE, (LEAST_SAMPLES + 0.5) * spacing)
+        start = stop = index + 1
+        while start > 0 and axis[start - 1] > place - reach:
+            start -= 1
+        while stop < len(axis) and axis[stop] < place + reach:
+            stop += 1
+        if (
+            min(index + 1 - start, stop - index - 1) < LEAST_SAMPLES
+            or axis[index + 1] - axis[index] > reach / 3
+        ):
             continue
-        (before, before_scatter), (after, after_scatter) = (
-            _level_at(place, axis[side], flux[side]) for side in sides
-        )
-        if min(before, after) <= 0:
+        before, before_scatter = _level_at(place, axis[start : index + 1], flux[start : index + 1])
+        after, after_scatter = _level_at(place, axis[index + 1 : stop], flux[index + 1 : stop])
+        if not (before > 0 and after > 0):
             continue
         size = abs(np.log(after / before))
         least = LEAST_JUMP if USUAL_SEAMS[0] < place < USUAL_SEAMS[1] else LEAST_JUMP_ELSEWHERE
-        # The scatter itself, not the mean's error: a band or a telluric residual is no noise that averages
-        # out.
+        # The scatter itself, not the mean's error: a band or a telluric residual does not average out.
         sigmas = size / (np.hypot(before_scatter / before, after_scatter / after) / 2 + 1e-4)
-        if size > least and steps[index] > size / 2:
-            best = max(best, (sigmas, place, after / before))
-    return best[1:]
+        if size > least and steps[index] > size / 2 and sigmas > most_sigmas:
+            most_sigmas, best_place, best_ratio = sigmas, place, after / before
+    return best_place, best_ratio
 
 
+@in_loop
+def _spacing(axis: np.ndarray, start: int, stop: int, scratch: np.ndarray) -> float:
+    """The median step from each of the samples `start` to `stop` to the next."""
+    for i in range(start, stop):
+        scratch[i - start] = axis[i + 1] - axis[i]
+    return median(scratch, stop - start)
+
+
+@in_loop
 def _level_at(place: float, axis: np.ndarray, flux: np.ndarray) -> tuple[float, float]:
     """A straight line's value at `place`, and the scatter about it."""
-    slope, level = np.polyfit(axis - place, flux, 1)
-    return level, float(np.std(flux - level - slope * (axis - place)))
+    middle = mean = xx = xy = yy = 0.0
+    for i in range(len(axis)):
+        middle += axis[i] / len(axis)
+        mean += flux[i] / len(axis)
+    for i in range(len(axis)):
+        x, y = axis[i] - middle, flux[i] - mean
+        xx, xy, yy = xx + x * x, xy + x * y, yy + y * y
+    slope = xy / xx
+    return mean + slope * (place - middle), np.sqrt(max(yy - slope * xy, 0.0) / len(axis))
 
 
+@in_loop
 def _is_entangled(axis: np.ndarray, flux: np.ndarray) -> bool:
     """Sorted by wavelength, overlapping parts zigzag between two levels."""
-    steps = np.abs(np.diff(flux)) / np.median(np.abs(flux))
-    threshold = max(LEAST_JUMP, 10 * np.median(steps))
-    zigzag = np.flatnonzero((steps > threshold) & (axis[1:] > USUAL_SEAMS[0]) & (axis[1:] < USUAL_SEAMS[1]))
-    if len(zigzag) < 3 or zigzag[0] < LEAST_SAMPLES or zigzag[-1] > len(steps) - LEAST_SAMPLES:
+    count, scratch = len(axis) - 1, np.empty(len(axis))
+    for i in range(len(axis)):
+        scratch[i] = abs(flux[i])
+    level, steps = median(scratch, len(axis)), np.empty(count)
+    if not level > 0:
+        return False
+    for i in range(count):
+        steps[i] = scratch[i] = abs(flux[i + 1] - flux[i]) / level
+    threshold = max(LEAST_JUMP, 10 * median(scratch, count))
+
+    zigzags, first, last = 0, count, 0
+    for i in range(count):
+        if steps[i] > threshold and USUAL_SEAMS[0] < axis[i + 1] < USUAL_SEAMS[1]:
+            scratch[zigzags] = steps[i]
+            zigzags, first, last = zigzags + 1, min(first, i), i
+    if zigzags < 3 or first < LEAST_SAMPLES or last > count - LEAST_SAMPLES:
         return False
     # Noise has steps of all sizes, where two levels have only theirs.
-    between = steps[zigzag[0] : zigzag[-1] + 1]
-    size = np.median(steps[zigzag])
-    is_two_levels = np.mean((between < 0.3 * size) | (np.abs(between / size - 1) < 0.3)) > 0.85
-    return bool(is_two_levels and len(zigzag) > 0.15 * len(between))
+    size, on_two_levels, between = median(scratch, zigzags), 0, last + 1 - first
+    for i in range(first, last + 1):
+        on_two_levels += steps[i] < 0.3 * size or abs(steps[i] / size - 1) < 0.3
+    return on_two_levels > 0.85 * between and zigzags > 0.15 * between

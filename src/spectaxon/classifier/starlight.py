@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from spectaxon.masks import masked
 from spectaxon.preprocess.filters import low_pass
 from spectaxon.preprocess.grids import Resample
 from spectaxon.preprocess.samples import Samples
@@ -27,7 +28,7 @@ def line_spectrum(spectra: Spectra) -> tuple[Tensor, Tensor]:
     batch = Resample(**GRID)(Samples.of(spectra))
     fine, coarse = (low_pass(batch.flux, batch.good, width) for width in (FINE, COARSE))
     known = batch.good & (coarse > 0)
-    return torch.where(known, fine / coarse - 1, 0.0).clamp(-1, 0.3), known
+    return masked(fine / coarse - 1, known).clamp(-1, 0.3), known
 
 
 def might_be_reflectance(spectra: Spectra) -> np.ndarray:
@@ -42,12 +43,17 @@ def might_be_reflectance(spectra: Spectra) -> np.ndarray:
 
 def is_starlight(spectra: Spectra) -> np.ndarray:
     """Which objects' lines match those of a star of any type, at a fair share of their strength."""
+    found = np.zeros(len(spectra), bool)
+    if (spectra.length < LEAST_PIXELS).all():
+        return found
     in_range = spectra.good & (spectra.wavelength > GRID["start"]) & (spectra.wavelength < GRID["stop"])
     resolved = spectra.count(in_range) >= LEAST_PIXELS
-    found = np.zeros(len(spectra), bool)
     if resolved.any():
         found[resolved] = np.concatenate(
-            [_matches(chunk) for chunk in spectra[resolved].chunks(least_length=300)]
+            [
+                _matches(chunk)
+                for chunk in (spectra if resolved.all() else spectra[resolved]).chunks(least_length=300)
+            ]
         )
     return found
 
@@ -60,9 +66,11 @@ def _matches(spectra: Spectra) -> np.ndarray:
     significance = (explained * known.sum(1, keepdim=True) / (1 - explained).clamp(min=1e-6)).sqrt()
     absorbs = ((product / power > LEAST_STRENGTH) & (significance > LEAST_SIGNIFICANCE)).any(1)
     # A Be star's emission fills the lines that would give it away.
-    scatter = torch.where(known, lines.abs(), torch.nan).nanmedian(1).values
     h_alpha = lines[:, H_ALPHA].amax(1)
-    return (absorbs | ((h_alpha > LEAST_EMISSION) & (h_alpha > 12 * scatter))).numpy()
+    emits = h_alpha > LEAST_EMISSION
+    scatter = torch.where(known[emits], lines[emits].abs(), torch.nan).nanmedian(1).values
+    emits[emits.clone()] = h_alpha[emits] > 12 * scatter
+    return (absorbs | emits).numpy()
 
 
 @cache

@@ -2,16 +2,17 @@
 
 import logging
 from collections.abc import Iterator
-from functools import cache, partial
 from pathlib import Path
 
 from spectaxon.classifier import shipped
-from spectaxon.classifier.choice import assign, candidates, columns_with_model
+from spectaxon.classifier.choice import assign, candidates
 from spectaxon.classifier.classifier import Classifier
-from spectaxon.classifier.descriptions import described
-from spectaxon.classifier.results import to_table
+from spectaxon.classifier.portraits import portraits
+from spectaxon.classifier.prediction import Prediction
+from spectaxon.classifier.runs import results_of
 from spectaxon.cli.display import show
 from spectaxon.colours.classify import classify_colours
+from spectaxon.drawing.portrait import Portrait, portrait_path, save_all
 from spectaxon.errors import SpectaxonError
 from spectaxon.io.columns import ReadOptions
 from spectaxon.io.writing import check_output, write_table
@@ -70,25 +71,34 @@ def classify(
         check_output(output, files)
     if plot:
         plot.mkdir(parents=True, exist_ok=True)
-    models = cache(partial(shipped.load, device=device))
     chosen = shipped.load(model, device=device, backbone=backbone) if model else None
+    failures = 0
 
-    parts: list[ResultColumns] = []
-    rows, failures, checksums = 0, 0, {}
-    for batch in stream(files, units, merge=merge):
-        failures += int((batch.problem != "").sum())
-        for classifier, spectra in [(chosen, batch)] if chosen else assign(batch, models, offered):
-            parts += columns_with_model(classifier, spectra, all_classes=all_classes)
-            if classifier:
-                checksums[classifier.name] = classifier.checksum
-            if plot and classifier and rows < MAX_PLOTS:
-                _plot(classifier, spectra[: MAX_PLOTS - rows], plot, rows, plot_format)
-            rows += len(spectra)
-    table = described(to_table(parts), checksums)
+    def batches() -> Iterator[Spectra]:
+        nonlocal failures
+        for batch in stream(files, units, merge=merge):
+            failures += int((batch.problem != "").sum())
+            yield batch
+
+    runs = ((chosen, batch) for batch in batches()) if chosen else assign(batches(), offered, device)
+    to_draw: list[tuple[Portrait, Path]] = []
+
+    def portray(
+        classifier: Classifier, prediction: Prediction, result: ResultColumns, first_row: int
+    ) -> None:
+        if plot and first_row < MAX_PLOTS:
+            for row, portrait in portraits(classifier, prediction, result, MAX_PLOTS - first_row).items():
+                to_draw.append(
+                    (portrait, portrait_path(plot, first_row + row, result["name"][row], plot_format))
+                )
+
+    table = results_of(runs, all_classes=all_classes, watcher=portray)
     if output:
         write_table(table, output)
     show(table, output)
-    if plot and rows > MAX_PLOTS:
+    for _ in progress(save_all(to_draw), len(to_draw), "Plotting", "object"):
+        pass
+    if plot and len(table) > MAX_PLOTS:
         log.warning("Only the first %d objects were plotted.", MAX_PLOTS)
     return int(failures > 0)
 
@@ -116,12 +126,3 @@ def _classify_colours(
         write_table(table, output)
     show(table, output)
     return 0
-
-
-def _plot(classifier: Classifier, spectra: Spectra, folder: Path, first_row: int, suffix: str) -> None:
-    from spectaxon.evaluation.plots import plot_object, plot_path
-
-    objects: Iterator[Spectra] = progress(iter(spectra), len(spectra), "Plotting", "object")
-    for row, one in enumerate(objects, first_row):
-        if one.good.any():
-            plot_object(classifier, one, plot_path(folder, row, one.name[0], suffix))

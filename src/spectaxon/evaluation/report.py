@@ -9,7 +9,8 @@ import numpy as np
 from astropy.table import Table
 from tabulate import tabulate
 
-from spectaxon.evaluation.figures import figure
+from spectaxon.drawing.figures import figure
+from spectaxon.errors import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,11 +29,6 @@ def render(title: str, table: Table) -> str:
         sides.append("left" if values.dtype.kind in "UO" else "right")
     text = tabulate(columns, "keys", disable_numparse=True, colalign=sides if len(table) else None)
     return f"\n{title}\n{text}" if title else text
-
-
-def printable(text: str) -> str:
-    """`text` without the control characters that would drive a terminal."""
-    return text if text.isprintable() else "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
 def _cell(value: object, spec: str | None) -> str:

@@ -6,6 +6,7 @@ from importlib import import_module
 import numpy as np
 
 from spectaxon import instruments
+from spectaxon.arrays import for_all
 from spectaxon.instruments.base import Instrument
 from spectaxon.io.columns import Vocabulary
 from spectaxon.spectrum import Spectra
@@ -26,7 +27,7 @@ VOCABULARY = Vocabulary.union(instrument.vocabulary for instrument in INSTRUMENT
 
 def identify(spectra: Spectra) -> np.ndarray:
     """The name of the instrument in whose fixed bands each object is sampled, or "", as [objects]."""
-    names = np.full(len(spectra), "", dtype=object)
+    names = for_all(len(spectra), "")
     for instrument in INSTRUMENTS.values():
         if instrument.bands is not None:
             names[spectra.sampled_at(instrument.bands)] = instrument.name

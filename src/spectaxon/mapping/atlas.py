@@ -13,8 +13,8 @@ from spectaxon.classifier.classifier import Classifier
 from spectaxon.classifier.descriptions import described
 from spectaxon.classifier.noise import noise_levels
 from spectaxon.classifier.results import origin_columns, to_table
+from spectaxon.drawing.figures import FORMATS
 from spectaxon.errors import SpectaxonError
-from spectaxon.evaluation.figures import FORMATS
 from spectaxon.mapping.layout import lay_out
 from spectaxon.mapping.picture import draw_map
 from spectaxon.preprocess.batch import Batch

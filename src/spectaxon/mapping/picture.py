@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from spectaxon.evaluation.figures import class_style, figure
+from spectaxon.drawing.figures import class_style, figure
 from spectaxon.evaluation.report import printable
 from spectaxon.mapping.layout import Layout
 from spectaxon.preprocess.batch import Batch

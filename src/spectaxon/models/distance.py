@@ -40,6 +40,12 @@ def mean_square_difference(
     return _fixed(means), None
 
 
+def quick_dtype(flux: Tensor) -> torch.dtype:
+    """For a Δ² that may be off by a millionth of ⟨x²⟩: float32, unless torch may round further."""
+    backend = torch.backends.mkldnn if flux.is_cpu else torch.backends.cuda
+    return torch.float32 if backend.matmul.fp32_precision in ("ieee", "none") else torch.float64
+
+
 class _Means:
     """Weighted means over the bands that an object and a template share, as matrix products.
 

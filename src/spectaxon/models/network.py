@@ -7,10 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from spectaxon.masks import masked
 from spectaxon.models.backbones import PERCEPTRONS, Factory, make_backbone
 from spectaxon.models.heads.head import Head
 from spectaxon.models.mlp import MLP
 from spectaxon.models.model import Estimate, Model
+
+BLOCK = 512  # objects, whose hidden layers fit into a CPU's cache
 
 
 class Network(Model):
@@ -53,7 +56,7 @@ class Network(Model):
 
     def scale_inputs(self, values: Tensor, good: Tensor) -> Tensor:
         """What the backbone gets: values of about unit size, and zero where they are masked."""
-        return torch.where(good, (values.to(self.gain.dtype) - self.centre) * self.gain, 0.0)
+        return masked((values.to(self.gain.dtype) - self.centre) * self.gain, good)
 
     def outputs_of(self, name: str) -> slice:
         """Where the head called `name` lies along the last layer."""
@@ -86,7 +89,10 @@ class Network(Model):
 
     def predict(self, values: Tensor, good: Tensor) -> dict[str, Estimate]:
         """Each member's estimate for each target."""
-        return self._estimates(self(values, good))
+        if not values.is_cpu or values.ndim > 2 or len(values) <= BLOCK:
+            return self._estimates(self(values, good))
+        blocks = [self(*block) for block in zip(values.split(BLOCK), good.split(BLOCK), strict=True)]
+        return self._estimates({name: torch.cat([sums[name] for sums in blocks], 1) for name in blocks[0]})
 
     def assess(
         self, values: Tensor, good: Tensor, targets: dict[str, Tensor]

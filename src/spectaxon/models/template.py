@@ -3,10 +3,14 @@
 import torch
 from torch import Tensor, nn
 
-from spectaxon.models.distance import Scale, mean_square_difference
+from spectaxon.masks import as_numbers, count, is_complete, masked, shared
+from spectaxon.models.distance import Scale, mean_square_difference, quick_dtype
+from spectaxon.models.heads.categorical import LEAST_LOG
 from spectaxon.models.model import Estimate, Model
 
 CHUNK_VALUES = 2**20  # per temporary, so that `nearest` works within the CPU's cache
+SQUEEZE = 200  # of log probabilities too low for float32, so that the classes keep their order
+LARGEST_R = 8.0  # p is 1e-29 there
 
 
 def paper_probability(delta: Tensor) -> Tensor:
@@ -14,10 +18,8 @@ def paper_probability(delta: Tensor) -> Tensor:
 
     R is Δ over the standard deviation of the classes' Δ.
     """
-    finite = torch.where(delta.isfinite(), delta, torch.nan)
-    count = delta.isfinite().sum(-1, keepdim=True)
-    variance = (finite - finite.nanmean(-1, keepdim=True)).square().nansum(-1, keepdim=True) / (count - 1)
-    return torch.special.erfc(delta / (2 * variance).clamp(min=1e-30).sqrt())
+    variance = (delta - delta.mean(-1, keepdim=True)).square().sum(-1, keepdim=True) / (delta.shape[-1] - 1)
+    return torch.special.erfc((delta * (2 * variance).clamp(min=1e-30).rsqrt()).clamp(max=LARGEST_R))
 
 
 class TemplateClassifier(Model):
@@ -31,6 +33,8 @@ class TemplateClassifier(Model):
     kind = "template"
     owners: Tensor
     known: Tensor | None
+    present: Tensor  # the classes that have a template
+    place: Tensor  # of each template's class among those
 
     def __init__(
         self,
@@ -51,15 +55,20 @@ class TemplateClassifier(Model):
         self.log_weights = nn.Parameter(torch.zeros_like(templates[0]))
         self.log_sharpness = nn.Parameter(templates.new_tensor(sharpness).log())
         self.register_buffer("owners", torch.tensor(owners, device=templates.device), persistent=False)
+        self.is_one_each = owners == list(range(self.n_classes))
+        present, place = self.owners.unique(return_inverse=True)
+        self.register_buffer("present", present, persistent=False)
+        self.register_buffer("place", place, persistent=False)
         self.register_buffer("known", None if known is None or known.all() else known)
 
     def forward(self, flux: Tensor, good: Tensor | None = None) -> Tensor:
         """Δ to each class, [objects, classes]: to its nearest template, or infinite if it has none."""
-        return self._per_class(self._compare(flux, good)[0]).to(flux.dtype)
+        return self._for_all(self._per_class(self._compare(flux, good)[0]), torch.inf).to(flux.dtype)
 
     def logits(self, flux: Tensor, good: Tensor | None = None) -> Tensor:
         """The classes' log probabilities [objects, classes], up to a constant."""
-        return self._logits(self(flux, good), good)
+        delta = self._per_class(self._compare(flux, good)[0]).to(flux.dtype)
+        return self._for_all(self._logits(delta, good), -torch.inf)
 
     def loss(self, values: Tensor, good: Tensor, targets: dict[str, Tensor]) -> Tensor:
         """Cross-entropy [1, objects], over the classes that have a template."""
@@ -89,18 +98,24 @@ class TemplateClassifier(Model):
     def predict(self, values: Tensor, good: Tensor) -> dict[str, Estimate]:
         """The probabilities, with each class's Δ and, where a scale is fitted, the paper's c and p."""
         squares, c = self._compare(values, good)
-        delta = self._per_class(squares)
-        per_class = {"delta": delta}
+        dtype = torch.promote_types(self.templates.dtype, torch.float32)  # nothing cancels from here on
+        delta = self._per_class(squares.to(dtype))
+        per_class = {"delta": self._for_all(delta, torch.inf)}
         if c is not None:
-            per_class["c"] = c.gather(0, squares.argmin(0)[None]).T.expand_as(delta)
-            per_class["p"] = paper_probability(delta)
-        return {self.target: Estimate(self._logits(delta, good).softmax(-1)[None], per_class)}
+            if not self.is_one_each:
+                c = c.gather(0, squares.argmin(0)[None]).expand(self.n_classes, -1)
+            per_class["c"] = c.T
+            per_class["p"] = self._for_all(paper_probability(delta), 0.0)
+        # A softmax, written out since torch's would first transpose the whole array.
+        logits = self._logits(delta, good)
+        logits = logits - logits.detach().amax(-1, keepdim=True)
+        weight = logits.maximum(LEAST_LOG + logits / SQUEEZE).exp()
+        probability = self._for_all(weight / weight.sum(-1, keepdim=True), 0.0)
+        return {self.target: Estimate(probability[None], per_class)}
 
     def _screen(self, flux: Tensor, good: Tensor | None) -> Tensor:
         """For [blocks, objects, bands]: the nearest template in float32, or -1 if rounding could decide."""
-        backend = torch.backends.mkldnn if flux.is_cpu else torch.backends.cuda
-        exact = backend.matmul.fp32_precision in ("ieee", "none")
-        squares, c = self._compare(flux, good, torch.float32 if exact else torch.float64)
+        squares, c = self._compare(flux, good, quick_dtype(flux))
         least = squares.amin(1, keepdim=True)
         size = least + self.templates.square().max()  # of the terms that cancel
         if c is not None:
@@ -112,30 +127,36 @@ class TemplateClassifier(Model):
         # One product counts the near templates and names a lone one, many times faster than argmin.
         number = torch.arange(near.shape[1], dtype=near.dtype, device=near.device)
         counters = torch.stack([torch.ones_like(number), number]).expand(len(near), -1, -1)
-        count, which = (counters @ near).unbind(1)
-        return torch.where(count == 1, which, -1)
+        found, which = (counters @ near).unbind(1)
+        return torch.where(found == 1, which, -1)
 
     def _compare(
         self, flux: Tensor, good: Tensor | None, dtype: torch.dtype = torch.float64
     ) -> tuple[Tensor, Tensor | None]:
         weight = self.log_weights.exp()[None]
-        if good is not None:
-            flux, weight = torch.where(good, flux, 0.0), weight * good
+        if good is not None and not is_complete(good):
+            flux, weight = masked(flux, good), weight * as_numbers(shared(good), weight.dtype)
         squares, c = mean_square_difference(flux, self.templates, weight, self.scale, self.known, dtype)
         if self.known is not None:  # with nothing in common, a template would match perfectly
             squares = torch.where(self.known.double() @ (weight > 0).double().mT > 1, squares, 1e30)
         return squares, c
 
     def _per_class(self, squares: Tensor) -> Tensor:
-        # The floor keeps the gradient finite at Δ = 0.
-        delta = squares.T.clamp(min=1e-24).sqrt()
-        unmatched = delta.new_full((len(delta), self.n_classes), torch.inf)
-        return unmatched.scatter_reduce(1, self.owners.expand_as(delta), delta, "amin")
+        """Δ [objects, classes that are present]."""
+        if not self.is_one_each:
+            unmatched = squares.new_full((len(self.present), squares.shape[1]), torch.inf)
+            squares = unmatched.scatter_reduce(0, self.place[:, None].expand_as(squares), squares, "amin")
+        return squares.clamp(min=1e-24).sqrt().T  # the floor keeps the gradient finite at Δ = 0
+
+    def _for_all(self, values: Tensor, absent: float) -> Tensor:
+        """From [objects, classes that are present] to [objects, classes]."""
+        if len(self.present) == self.n_classes:
+            return values
+        return values.new_full((len(values), self.n_classes), absent).index_copy(1, self.present, values)
 
     def _logits(self, delta: Tensor, good: Tensor | None) -> Tensor:
         """Fewer bands are less evidence."""
         sharpness = self.log_sharpness.exp()
         if good is not None:
-            sharpness = sharpness * (good.sum(1, keepdim=True) / good.shape[1])
-        finite = delta.isfinite()
-        return torch.where(finite, -sharpness * torch.where(finite, delta, 1.0).log(), -torch.inf)
+            sharpness = sharpness * count(good) / good.shape[1]
+        return delta.log() * -sharpness

@@ -4,7 +4,7 @@ import numpy as np
 from astropy.table import Table
 
 from spectaxon.classifier.classifier import Classifier
-from spectaxon.evaluation.figures import class_style
+from spectaxon.drawing.figures import class_style
 from spectaxon.evaluation.metrics import Scores
 from spectaxon.evaluation.report import Report
 from spectaxon.evaluation.targets import assigned_and_labelled, class_counts, confusion, ratio

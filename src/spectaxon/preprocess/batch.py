@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import torch
 from torch import Tensor
+
+from spectaxon.masks import count, masked
 
 
 @dataclass(frozen=True)
@@ -28,12 +31,12 @@ class Batch:
     def with_flux(self, flux: Tensor, good: Tensor | None = None) -> Batch:
         """A copy with another flux, and perhaps another mask. The errors stay as they are."""
         good = self.good if good is None else good
-        return replace(self, flux=torch.where(good, flux, 0.0), good=good)
+        return replace(self, flux=masked(flux, good), good=good)
 
     def scaled(self, factor: Tensor) -> Batch:
         """A copy with flux and errors multiplied by `factor`, which broadcasts to [objects, pixels]."""
         error = None if self.error is None else self.error * factor
-        return replace(self.with_flux(self.flux * factor), error=error)
+        return replace(self, flux=masked(self.flux * factor, self.good), error=error)
 
     def decline(self, reason: str, which: Tensor) -> Batch:
         """A copy in which the objects `which`, booleans [objects], are declined for `reason`."""
@@ -41,8 +44,18 @@ class Batch:
 
     def mean(self, values: Tensor) -> Tensor:
         """The mean of `values` [objects, pixels] over each object's good pixels, as [objects, 1]."""
-        total = torch.where(self.good, values, 0.0).sum(1, keepdim=True)
-        return total / self.good.sum(1, keepdim=True).clamp(min=1)
+        is_masked = values is self.flux
+        total = (values if is_masked else masked(values, self.good)).sum(1, keepdim=True)
+        return total / self._divisor
+
+    @property
+    def size(self) -> Tensor:
+        """The mean of each object's absolute flux, as [objects, 1]."""
+        return self.flux.abs().sum(1, keepdim=True) / self._divisor
+
+    @cached_property
+    def _divisor(self) -> Tensor:
+        return count(self.good).clamp(min=1)
 
     @property
     def usable(self) -> Tensor:

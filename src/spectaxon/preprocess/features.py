@@ -6,8 +6,9 @@ from torch import Tensor, nn
 from torch.nn.functional import avg_pool1d
 
 from spectaxon.instruments.registry import identify
+from spectaxon.masks import as_numbers, count, masked
 from spectaxon.preprocess.batch import Batch, reciprocal
-from spectaxon.preprocess.filters import low_pass
+from spectaxon.preprocess.filters import asinh, low_pass
 from spectaxon.spectrum import Spectra
 
 # Added before taking logarithms, so that very clean spectra look alike.
@@ -59,9 +60,9 @@ class Features(nn.Module):
     def forward(self, batch: Batch) -> Batch:
         """From [objects, pixels] to [objects, features], in float32. Features have no wavelength."""
         batch = batch.float()
-        batch = batch.scaled(reciprocal(batch.mean(batch.flux.abs())))
-        level = (batch.flux / self.softening).asinh()
-        values, mask = self._band_passed(level, batch.good), batch.good.float()
+        batch = batch.scaled(reciprocal(batch.size))
+        level = asinh(batch.flux / self.softening)
+        values, mask = self._band_passed(level, batch.good), as_numbers(batch.good)
         if self.continuum:
             values.insert(0, level)
         else:
@@ -86,7 +87,7 @@ class Features(nn.Module):
             values.append(has_errors.float())
             known.append(torch.ones_like(has_errors))
         good = torch.cat(known, 1)
-        features = torch.where(good, torch.cat(values, 1), 0.0)
+        features = torch.cat([masked(part, mask) for part, mask in zip(values, known, strict=True)], 1)
         wavelength = features.new_zeros(features.shape[1])
         return Batch(wavelength=wavelength, flux=features, good=good, declined=batch.declined)
 
@@ -112,11 +113,11 @@ class Features(nn.Module):
         It comes from the spectrum itself, so that a file gives the same result with or without its errors.
         """
         known = good[:, :-2] & good[:, 1:-1] & good[:, 2:]
-        curvature = torch.where(known, level.diff(2).abs(), 0.0)
+        curvature = masked(level.diff(2).abs(), known)
         regions = curvature.tensor_split(self.noise_regions, 1)
         masks = known.tensor_split(self.noise_regions, 1)
         roughness = []
         for region, mask in zip(regions, masks, strict=True):
-            mean = region.sum(1) / mask.sum(1).clamp(min=1)
+            mean = region.sum(1) / count(mask)[:, 0].clamp(min=1)
             roughness.append((mean + ROUGHNESS_FLOOR).log())
         return torch.stack(roughness, 1)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from spectaxon.errors import SpectaxonError
 from spectaxon.loops import Loop
+from spectaxon.masks import masked
 from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.samples import Samples
 from spectaxon.spectrum import Spectra
@@ -30,7 +31,7 @@ class Grid(nn.Module):
 
     def batch(self, flux: Tensor, good: Tensor, error: Tensor | None = None) -> Batch:
         """A `Batch` on this grid from [objects, pixels] tensors, with zeros where the flux is not good."""
-        flux = torch.where(good, flux, 0.0)
+        flux = masked(flux, good)
         return Batch(wavelength=self.wavelength.double(), flux=flux, good=good, error=error)
 
     def from_arrays(self, flux: np.ndarray, good: np.ndarray, error: np.ndarray | None = None) -> Batch:
@@ -100,22 +101,21 @@ def _bin_means(
 ) -> None:
     least = LEAST_COVERED * (edges[1] - edges[0])
     for row in range(len(means)):
-        start, stop = samples.bounds[row], samples.bounds[row + 1]
-        axis, flux = samples.wavelength[start:stop], samples.flux[start:stop]
-        # The line is walked from corner to corner: each is a sample, or else a bin's edge.
-        reached, place, height, is_drawn = 0, 0.0, 0.0, False
+        i, stop = samples.bounds[row], samples.bounds[row + 1]
+        # The line is walked from corner to corner, each a sample or a bin's edge. `ahead` is the next sample.
+        ahead, height_ahead = (samples.wavelength[i], samples.flux[i]) if i < stop else (np.inf, 0.0)
+        place, height, is_drawn = 0.0, 0.0, False
         for pixel in range(-1, len(edges) - 1):  # the first is what lies before the grid
             edge, covered, area = edges[pixel + 1], 0.0, 0.0
-            while reached < len(axis) and axis[reached] <= edge:
+            while ahead <= edge:
                 if is_drawn:
-                    covered += axis[reached] - place
-                    area += (axis[reached] - place) * (height + flux[reached])
-                place, height = axis[reached], flux[reached]
-                reached += 1
-                is_drawn = reached < len(axis) and axis[reached] - place <= max_gap
+                    covered += ahead - place
+                    area += (ahead - place) * (height + height_ahead)
+                place, height, i = ahead, height_ahead, i + 1
+                ahead, height_ahead = (samples.wavelength[i], samples.flux[i]) if i < stop else (np.inf, 0.0)
+                is_drawn = ahead - place <= max_gap
             if is_drawn:
-                gradient = (flux[reached] - flux[reached - 1]) / (axis[reached] - axis[reached - 1])
-                at_edge = flux[reached - 1] + gradient * (edge - axis[reached - 1])
+                at_edge = height + (height_ahead - height) * ((edge - place) / (ahead - place))
                 covered += edge - place
                 area += (edge - place) * (height + at_edge)
                 place, height = edge, at_edge

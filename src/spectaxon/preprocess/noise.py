@@ -17,7 +17,7 @@ def is_noise_dominated(batch: Batch) -> Tensor:
     # The difference of two pixels has twice the variance of either one's noise.
     noise_variance = torch.where(pairs, batch.flux.diff(), 0.0).square().sum(1) / (2 * count)
     variance = batch.mean((batch.flux - batch.mean(batch.flux)).square())[:, 0]
-    level = batch.mean(batch.flux.abs())[:, 0]
+    level = batch.size[:, 0]
     loud = noise_variance > (NOISE_LEVEL * level) ** 2
     dominant = noise_variance > NOISE_SHARE * variance
     return loud & dominant & (count >= LEAST_PIXELS)

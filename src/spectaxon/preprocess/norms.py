@@ -3,6 +3,7 @@
 import torch
 from torch import nn
 
+from spectaxon.masks import shared
 from spectaxon.preprocess.batch import Batch, reciprocal
 
 
@@ -34,8 +35,8 @@ class Normalise(nn.Module):
     def forward(self, batch: Batch) -> Batch:
         """The same shape, with flat spectra declined."""
         centred = batch.with_flux(batch.flux - batch.mean(batch.flux))
-        size = centred.mean(centred.flux.abs())
-        flat = size <= 1e-5 * batch.mean(batch.flux.abs())
+        size = centred.size
+        flat = size <= 1e-5 * batch.size
         normalised = centred.scaled(reciprocal(size * batch.flux.shape[1]))
         return normalised.decline("a flat spectrum, with nothing to classify", flat[:, 0])
 
@@ -51,9 +52,10 @@ class Anchor(nn.Module):
         """The same shape, with the objects declined that are not positive at the anchor."""
         offset = batch.wavelength - self.wavelength
         # The nearest good pixel on each side. A side with none is so far away that it has no weight.
-        below, left = torch.where(batch.good & (offset <= 0), offset.abs(), 1e12).min(1)
-        above, right = torch.where(batch.good & (offset > 0), offset.abs(), 1e12).min(1)
-        neighbours = batch.flux.gather(1, torch.stack([left, right], 1))
+        good = shared(batch.good)
+        below, left = torch.where(good & (offset <= 0), offset.abs(), 1e12).min(1)
+        above, right = torch.where(good & (offset > 0), offset.abs(), 1e12).min(1)
+        neighbours = batch.flux.gather(1, torch.stack([left, right], 1).expand(len(batch), -1))
         level = (neighbours * torch.stack([above, below], 1)).sum(1) / (below + above)
         return batch.scaled(reciprocal(level)[:, None]).decline("no positive signal", level <= 0)
 

@@ -4,7 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spectaxon.loops import Loop, in_loop
+from spectaxon.loops import Loop
+from spectaxon.medians import median
 from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.grids import Grid
 from spectaxon.preprocess.samples import Samples
@@ -15,7 +16,6 @@ COARSE_COUNT = 64
 MAX_EXTRAPOLATION = 120.0  # ECAS ends 110 Å short of C1M326
 MAX_BRIDGE = 2000.0
 MIN_COVERED = 0.75  # the median of a smaller part stands for another wavelength than the template's
-FEW = 12  # samples in a band; more are not sorted for their median
 ROUNDING = 0.01  # surveys sample exactly at band edges, and a change of unit must not move them out
 
 
@@ -96,38 +96,4 @@ def _band_medians(samples: Samples, edges: np.ndarray, medians: np.ndarray, good
                 continue
             covered = min(red, axis[-1]) - max(blue, axis[0])
             if covered > (MIN_COVERED - 1e-4) * (red - blue) or red - blue < COARSE_STEP:
-                medians[row, band], good[row, band] = _median(inside, count), True
-
-
-@in_loop
-def _median(values: np.ndarray, count: int) -> float:
-    """Of the first `count` values, which it reorders. NumPy's would allocate for each band of each object."""
-    if count > FEW:
-        _part_at_middle(values, count)
-    else:
-        for end in range(1, count):  # an insertion sort, with no branch to mispredict
-            for i in range(end, 0, -1):
-                values[i - 1], values[i] = min(values[i - 1], values[i]), max(values[i - 1], values[i])
-    upper = lower = values[count // 2]
-    if count % 2 == 0:
-        lower = values[0]
-        for i in range(1, count // 2):
-            lower = max(lower, values[i])
-    return lower / 2 + upper / 2
-
-
-@in_loop
-def _part_at_middle(values: np.ndarray, count: int) -> None:
-    """Hoare's selection: no value before the middle one is larger, and none after it is smaller."""
-    middle, low, high = count // 2, 0, count - 1
-    while low < high:
-        pivot, i, j = values[middle], low, high
-        while i <= j:
-            while values[i] < pivot:
-                i += 1
-            while values[j] > pivot:
-                j -= 1
-            if i <= j:
-                values[i], values[j] = values[j], values[i]
-                i, j = i + 1, j - 1
-        low, high = i if j < middle else low, j if i > middle else high
+                medians[row, band], good[row, band] = median(inside, count), True

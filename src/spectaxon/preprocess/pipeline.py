@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from spectaxon.errors import SpectaxonError, one_line
+from spectaxon.masks import count
 from spectaxon.preprocess.batch import Batch, reciprocal
 from spectaxon.preprocess.curves import Curves
 from spectaxon.preprocess.features import Features
@@ -107,7 +108,7 @@ class Pipeline(FullPrecision):
         `samples` are theirs, for a caller that has them already.
         """
         batch = self.grid(samples or Samples.of(spectra))
-        return self._described(batch.scaled(reciprocal(batch.mean(batch.flux.abs()))), spectra)
+        return self._described(batch.scaled(reciprocal(batch.size)), spectra)
 
     def forward(self, batch: Batch) -> Batch:
         """A batch on the grid, after the steps, with the objects marked that they cannot take."""
@@ -132,4 +133,4 @@ class Pipeline(FullPrecision):
 
 def coverage(batch: Batch) -> Tensor:
     """The share of each object's pixels that have data."""
-    return batch.good.sum(1) / batch.good.shape[1]
+    return count(batch.good)[:, 0] / batch.good.shape[1]

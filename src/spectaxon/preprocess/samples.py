@@ -25,7 +25,7 @@ class Samples(NamedTuple):
         np.cumsum(spectra.count(spectra.good), out=bounds[1:])
         # One type of array, so that each loop is compiled once.
         wavelength, flux, error = (
-            np.require(values[kept], float, "CW")
+            np.require(values[kept], float, ["C", "W"])
             for values in (spectra.wavelength, spectra.flux, spectra.error)
         )
         return cls(wavelength, flux, error, bounds)
@@ -43,7 +43,7 @@ class Samples(NamedTuple):
     @property
     def ends(self) -> np.ndarray:
         """Each object's first and last wavelength, [objects, 2]; NaN without any."""
-        ends, has_any = np.full((self.objects, 2), np.nan), self.length > 0
-        ends[has_any, 0] = self.wavelength[self.bounds[:-1][has_any]]
-        ends[has_any, 1] = self.wavelength[self.bounds[1:][has_any] - 1]
-        return ends
+        if not len(self.wavelength):
+            return np.full((self.objects, 2), np.nan)
+        ends = self.wavelength.take(np.stack([self.bounds[:-1], self.bounds[1:] - 1]), mode="clip")
+        return np.where(self.length > 0, ends, np.nan).T

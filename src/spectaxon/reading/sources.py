@@ -78,7 +78,7 @@ def _from_arrays(wavelength: Any, flux: Any, options: dict[str, Any]) -> Iterato
             per_object.append(key)
     if any(len(arrays[key]) != len(flux) for key in per_object):
         raise SpectaxonError(f"{', '.join(per_object)} must each have one row per object")
-    rows = SAMPLES_PER_BATCH // flux.shape[1] + 1
+    rows = max(SAMPLES_PER_BATCH // flux.shape[1], 1)
     for start in range(0, len(flux), rows):
         part = dict(arrays)
         for key in per_object:

@@ -106,7 +106,7 @@ class Augmentation:
             if not self.deredden:
                 own = torch.zeros_like(own)
             batch = redden(examples.batch, -own.nan_to_num())
-            examples = replace(examples, batch=batch.scaled(1 / batch.mean(batch.flux.abs())))
+            examples = replace(examples, batch=batch.scaled(1 / batch.size))
             examples = examples.with_target(distortions.EBV, 0 * own)  # NaN stays, where it is unknown
         if self.published is not None and self.published.good.any():
             means = self.published.float()

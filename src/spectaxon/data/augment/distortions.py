@@ -160,7 +160,7 @@ def shift(examples: Examples, random: BatchRandom, *, scatter: float) -> Example
 def blur(examples: Examples, random: BatchRandom, *, most: float, chance: float) -> Examples:
     """A lower resolution: a Gaussian with σ up to `most`."""
     sigma = most * random.uniform() ** 2 * random.chance(chance)
-    return examples.with_flux(low_pass(examples.batch.flux, examples.batch.good, sigma))
+    return examples.with_flux(low_pass(examples.batch.flux, examples.batch.good, sigma, most=most))
 
 
 def background(examples: Examples, random: BatchRandom, *, level: Range) -> Examples:
@@ -175,7 +175,7 @@ def noise(
 ) -> Examples:
     """`level` bounds the noise over the mean flux. It follows the flux more or less, and varies along it."""
     batch = examples.batch
-    mean, pixels = batch.mean(batch.flux.abs()).clamp(min=1e-30), batch.flux.shape[1]
+    mean, pixels = batch.size.clamp(min=1e-30), batch.flux.shape[1]
     sigma = random.log_uniform(*level) * random.chance(chance)
     sigma = sigma * random.curve(batch.wavelength, [0.3, 0.3, 0.2, 0.2]).exp()
     sigma = sigma * mean * (batch.flux.abs() / mean + 0.01) ** random.uniform(0, 0.8)

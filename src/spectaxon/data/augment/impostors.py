@@ -59,7 +59,8 @@ def white_dwarf(batch: Batch, random: BatchRandom) -> Tensor:
 
 def normalised(batch: Batch, random: BatchRandom) -> Tensor:
     """Divided by its continuum."""
-    continuum = low_pass(batch.flux, batch.good, batch.flux.shape[1] * random.log_uniform(0.01, 0.08))
+    narrowest, widest = 0.01 * batch.flux.shape[1], 0.08 * batch.flux.shape[1]
+    continuum = low_pass(batch.flux, batch.good, random.log_uniform(narrowest, widest), most=widest)
     return (batch.flux / continuum.clamp(min=1e-3 * batch.mean(batch.flux))).clamp(-3, 3)
 
 

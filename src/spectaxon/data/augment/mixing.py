@@ -9,6 +9,7 @@ from spectaxon.data.augment.random import BatchRandom
 from spectaxon.data.examples import Examples
 from spectaxon.models.heads.ordered import Ordered
 from spectaxon.preprocess.batch import Batch
+from spectaxon.preprocess.filters import asinh
 
 COMPARED_PIXELS = 20
 SOFTENING = 0.02  # of the mean flux; above it, blends are geometric
@@ -27,7 +28,7 @@ def blend(
         return examples
     batch, shares = examples.batch, examples.targets[head.name]
     others = random.index(len(examples), candidates)
-    level, position = (batch.flux / SOFTENING).asinh(), head.position(shares)
+    level, position = asinh(batch.flux / SOFTENING), head.position(shares)
     total = level.sum(1)
     is_own_copy = total[others] == total[:, None]  # which would add nothing
     distance = (position[others] - position[:, None]).abs().masked_fill(is_own_copy, torch.inf)

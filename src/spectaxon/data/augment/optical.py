@@ -50,7 +50,9 @@ def rectify(
     if not len(rows):
         return examples
     flux, good = batch.flux[rows], batch.good[rows]
-    continuum = low_pass(flux.maximum(low_pass(flux, good, sigma[rows])), good, sigma[rows])
+    continuum = low_pass(
+        flux.maximum(low_pass(flux, good, sigma[rows], most=width[1])), good, sigma[rows], most=width[1]
+    )
     return examples.with_flux(batch.flux.index_copy(0, rows, flux / continuum.clamp(min=1e-3)))
 
 

@@ -13,6 +13,7 @@ from spectaxon.models.heads.head import Head, ResultColumns, Rows, to_array
 from spectaxon.taxonomy import Taxonomy
 
 RANKS = ("", "_2", "_3")  # the suffixes of the best class and the runners-up
+LEAST_LOG = -60.0  # smaller numbers become subnormal, which is slow
 LOG_TEMPERATURE_SCATTER = 0.25
 
 
@@ -89,7 +90,7 @@ class Categorical(Head):
         return (logsigmoid(sums) if self.outputs == "sigmoid" else sums).softmax(-1)
 
     def answer(self, members: Tensor) -> Tensor:
-        return temper(members.mean(0), self.temperature)
+        return temper(consensus(members), self.temperature)
 
     def within_evidence(self, shares: Tensor, evidence: dict[str, Tensor]) -> Tensor:
         """`shares` [..., objects, classes], with a class moved to its fallback without its evidence."""
@@ -103,23 +104,25 @@ class Categorical(Head):
                 shares = torch.where(evidence[kind][:, None], shares, moved)
         return shares
 
-    def ranked(self, members: Tensor) -> tuple[Tensor, Tensor]:
-        """The probabilities and the indices of the best few classes, both [objects, ranks]."""
-        return self.answer(members).topk(min(len(RANKS), self.size))
+    def ranked(self, members: Tensor) -> Tensor:
+        """The indices of the best few classes, [objects, ranks]."""
+        return consensus(members).topk(min(len(RANKS), self.size)).indices
 
     def columns(self, members: Tensor, albedo: np.ndarray) -> ResultColumns:
-        probability, order = self.ranked(members)
-        names = np.array(self.taxonomy.classes)[order.cpu().numpy()]
-        names = self.taxonomy.split_by_albedo(names, albedo[:, None])
-        shares, columns = to_array(probability), {}
+        probability, order = self.answer(members), self.ranked(members)
+        names = np.array(self.taxonomy.classes).take(order.T.cpu().numpy())
+        names = self.taxonomy.split_by_albedo(names, albedo)
+        shares, columns = to_array(probability.gather(1, order).T), {}
         for rank, suffix in enumerate(RANKS[: self.size]):
-            columns[self.name + suffix] = names[:, rank]
-            columns[self.key("probability") + suffix] = shares[:, rank]
+            columns[self.name + suffix] = names[rank]
+            columns[self.key("probability") + suffix] = shares[rank]
         if self.taxonomy.complexes:
             complexes, complex_of = np.unique(self.taxonomy.complex_of, return_inverse=True)
-            by_complex = to_array(self.answer(members)) @ np.eye(len(complexes), dtype="f4")[complex_of]
-            columns[self.key("complex")] = complexes[by_complex.argmax(1)]
-            columns[self.key("complex_probability")] = by_complex.max(1).clip(max=1)
+            # In torch: the threads of NumPy's matrix product would fight its own for the cores.
+            by_complex = probability @ probability.new_tensor(np.eye(len(complexes))[complex_of])
+            share, best = by_complex.max(1)
+            columns[self.key("complex")] = complexes.take(best.cpu().numpy())
+            columns[self.key("complex_probability")] = to_array(share.clamp(max=1))
         return columns
 
     def indices(self, rows: Rows) -> np.ndarray:
@@ -161,8 +164,16 @@ class Categorical(Head):
         return {"top1": statistics.mean(right[:, 0], counts), "top3": statistics.mean(right.max(1), counts)}
 
 
+def consensus(members: Tensor) -> Tensor:
+    """The mean of the members' probabilities."""
+    return members[0] if len(members) == 1 else members.mean(0)
+
+
 def temper(probability: Tensor, temperature: float) -> Tensor:
     """Probabilities [..., classes], made flatter by a `temperature` above 1, or sharper by one below."""
-    # The floor keeps the gradient finite for a class that is impossible.
-    logits = probability.clamp(min=torch.finfo(probability.dtype).tiny).log()
-    return (torch.where(probability == 0, -torch.inf, logits) / temperature).softmax(-1)
+    if temperature == 1:
+        return probability
+    # The floor keeps the gradient finite for a class that is impossible, and the sign keeps it impossible.
+    ratio = (probability / probability.amax(-1, keepdim=True)).clamp(min=torch.finfo(probability.dtype).tiny)
+    weight = (ratio.log() / temperature).clamp(min=LEAST_LOG).exp() * probability.sign()
+    return weight / weight.sum(-1, keepdim=True)

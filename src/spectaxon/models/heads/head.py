@@ -115,7 +115,7 @@ class Head:
 
     def refusals(self, members: Tensor) -> dict[str, Tensor]:
         """Reasons, each with the objects that must get no answer at all."""
-        return {FOREIGN: ~members.isfinite().all(-1).all(0)}
+        return {FOREIGN: ~members.sum((0, 2)).isfinite()}
 
     def cautions(self, members: Tensor, label_range: list[float]) -> dict[str, Tensor]:
         """Flags, each with the objects that get it beside their answer."""

@@ -1,0 +1,1 @@
+"""Figures from plain arrays. No torch, so worker processes start quickly."""
