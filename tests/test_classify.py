@@ -112,7 +112,7 @@ def test_probabilities_sum_to_one_on_each_device(model, device):
 
 
 def test_a_large_array_is_classified_in_slices_with_its_names(monkeypatch):
-    monkeypatch.setattr("spectaxon.reading.sources.SAMPLES_PER_BATCH", 50)
+    monkeypatch.setattr("spectaxon.reading.sources.SAMPLES_AT_ONCE", 50)
     flux = np.stack([example("gaia-dr3", seed)[1] for seed in range(10)])
     table = load("gaia-dr3").classify(GAIA_DR3_BANDS, flux, name=list("abcdefghij"), error=0.01)
     assert "".join(table["name"]) == "abcdefghij"

@@ -126,4 +126,4 @@ def test_each_range_and_taxonomy_gets_its_model(cli):
         "bus",
         "gaia-dr3",
     ]
-    assert cli("classify", ".", "--taxonomy", "linnaeus").refused("mahlke")
+    assert cli("classify", "a.txt", "--taxonomy", "linnaeus").refused("mahlke")

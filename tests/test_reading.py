@@ -183,6 +183,7 @@ def test_a_folder_is_searched_and_its_companions_are_passed_over(tmp_path):
 def test_worker_processes_read_the_same(monkeypatch, demo):
     serial = spectaxon.read(demo)
     monkeypatch.setattr(stream, "FILES_FOR_WORKERS", 2)
+    monkeypatch.setattr(stream, "FILES_PER_SHARE", 3)
     parallel = spectaxon.read(demo)
     assert parallel.file.tolist() == serial.file.tolist()
     np.testing.assert_array_equal(parallel.flux, serial.flux)

@@ -12,7 +12,7 @@ import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-MOST_INTERPRETED = 150_000  # values through all loops, over which Python takes half as long as that import
+MOST_INTERPRETED = 60_000  # values through all loops, over which Python takes half as long as that import
 # Threads may run a loop side by side, and dividing by zero gives infinity, as it does in NumPy.
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 

@@ -31,7 +31,7 @@ def without_negative_errors(
     It marks none in an object without any positive error, whose errors are only unknown.
     """
     negative = error < 0
-    if not negative.any():
+    if not np.count_nonzero(negative):
         return error, ~negative
     owner = np.repeat(np.arange(len(length)), length)
     has_errors = np.bincount(owner[good & (error > 0)], minlength=len(length)) > 0

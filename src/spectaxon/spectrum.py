@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Literal, Protocol
 
 import numpy as np
@@ -19,6 +19,7 @@ Kind = Literal["", "flux", "reflectance"]
 
 SUNLIGHT_FROM = 2900  # Å; nothing bluer is seen reflected
 BAND_TOLERANCE = 5.0  # Å
+SAMPLES_AT_ONCE = 2**19  # enough to hide Python's own time, in a few MB
 
 _PER_SAMPLE = ("wavelength", "flux", "error", "good")
 
@@ -170,7 +171,7 @@ class Spectra:
         """
         wavelength = units.to_angstrom(wavelength, wavelength_unit)
         good = good & np.isfinite(flux)
-        if (flux <= -1).any():
+        if np.count_nonzero(flux <= -1):
             good &= ~is_placeholder(flux)
         error, measured = without_negative_errors(error, good, length)
         good &= measured
@@ -203,7 +204,7 @@ class Spectra:
             error=error,
             good=good,
             length=length,
-            name=for_all(count, np.asarray(name, object)),
+            name=for_all(count, name),
             file=for_all(count, ""),
             kind=for_all(count, kind),
             albedo=np.full(count, albedo, float),
@@ -233,8 +234,9 @@ class Spectra:
         """A copy with other per-object values, such as `name` or `albedo`."""
         filled = {}
         for key, value in values.items():
-            filled[key] = np.full(len(self), value, getattr(self, key).dtype)
-        return replace(self, **filled)
+            filled[key] = np.empty_like(getattr(self, key))
+            filled[key][:] = value
+        return Spectra(**(vars(self) | filled))
 
     def with_note(self, note: ArrayLike) -> Spectra:
         """A copy with one more caution, for all objects or [objects], after those that they have."""
@@ -273,7 +275,7 @@ class Spectra:
             counts[has_samples] = np.add.reduceat(chosen, self.start[has_samples], dtype=counts.dtype)
         return counts
 
-    def chunks(self, samples: int = 2**18, least_length: int = 1) -> Iterator[Spectra]:
+    def chunks(self, samples: int = SAMPLES_AT_ONCE, least_length: int = 1) -> Iterator[Spectra]:
         """Runs of objects that, padded to one length of `least_length` or more, hold about `samples`."""
         bounds = np.concatenate([[0], np.cumsum(self.length)])
         first = 0
@@ -306,7 +308,7 @@ class Spectra:
 
     def _mask_padding(self) -> None:
         zero = self.flux == 0
-        if not zero.any():
+        if not np.count_nonzero(zero):
             return
         zero &= self.good
         start = self.start
@@ -322,8 +324,10 @@ def _for_each(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def _is_ascending(wavelength: np.ndarray, length: np.ndarray) -> bool:
     """Whether each object's wavelengths are positive, finite and rising."""
-    ends = np.cumsum(length[length > 0])
     rises = wavelength[1:] > wavelength[:-1]
+    if len(length) == 1 and len(wavelength):  # as in most files, whose every microsecond counts
+        return bool(wavelength[0] > 0 and wavelength[-1] < np.inf and np.count_nonzero(rises) == len(rises))
+    ends = np.cumsum(length[length > 0])
     rises[ends[:-1] - 1] = True
     return bool(
         rises.all()

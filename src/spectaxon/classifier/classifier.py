@@ -36,7 +36,6 @@ from spectaxon.preprocess.batch import Batch
 from spectaxon.preprocess.pipeline import Options, Pipeline
 from spectaxon.preprocess.samples import Samples
 from spectaxon.reading.sources import Source, batches
-from spectaxon.reading.stream import SAMPLES_PER_BATCH
 from spectaxon.spectrum import Spectra
 from spectaxon.taxonomy import Taxonomy
 
@@ -119,9 +118,7 @@ class Classifier(nn.Module):
 
     def chunks(self, spectra: Spectra) -> Iterator[Spectra]:
         """`spectra`, in as many at a time as the model should be given."""
-        return spectra.chunks(
-            SAMPLES_PER_BATCH, least_length=max(self.preprocess.n_inputs // 4, *self.prototypes.flux.shape)
-        )
+        return spectra.chunks(least_length=max(self.preprocess.n_inputs // 4, *self.prototypes.flux.shape))
 
     def prepare(self, spectra: Spectra) -> Batch:
         """`spectra` preprocessed, with the objects marked that this classifier must not be asked about."""

@@ -11,7 +11,8 @@ from spectaxon.cli.display import show
 from spectaxon.errors import SpectaxonError
 from spectaxon.evaluation.metrics import score, summary
 from spectaxon.io.columns import ReadOptions
-from spectaxon.io.writing import check_output, write_table
+from spectaxon.io.outputs import check_output
+from spectaxon.io.writing import write_table
 from spectaxon.reading.labelled import read_labelled
 from spectaxon.reading.labels import read_entries
 from spectaxon.taxonomy import Taxonomy

@@ -6,12 +6,11 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Callable
 from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 from spectaxon.cli.arguments import parser
+from spectaxon.cli.imports import quickly
 from spectaxon.errors import SpectaxonError, one_line
 
 
@@ -21,8 +20,9 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")
     logging.raiseExceptions = False  # on a full disk the run itself fails, and says so once
     threading.excepthook = _unless_disk_error
+    gc.freeze()  # see `quickly`
     try:
-        sys.exit(run(sys.argv[1:], load=_import_quickly))
+        sys.exit(run(sys.argv[1:]))
     finally:
         if "triton" in sys.modules:  # it reports frozen objects as leaks
             gc.unfreeze()
@@ -34,17 +34,8 @@ def _unless_disk_error(failure: threading.ExceptHookArgs) -> None:
         threading.__excepthook__(failure)
 
 
-def _import_quickly(name: str) -> ModuleType:
-    """Imports leave no garbage, and searching for it takes a fifth of their time, and more at exit."""
-    gc.disable()
-    module = import_module(name)
-    gc.freeze()
-    gc.enable()
-    return module
-
-
-def run(argv: list[str], load: Callable[[str], ModuleType] = import_module) -> int:
-    """Runs the command in `argv`, whose module `load` imports. Returns the exit status."""
+def run(argv: list[str]) -> int:
+    """Runs the command in `argv`. Returns the exit status."""
     options: dict[str, Any]
     if argv[:1] == ["train"] and not {"-h", "--help"} & set(argv):
         name, options = "train", {"argv": argv[1:]}  # these are Hydra's to parse
@@ -54,7 +45,9 @@ def run(argv: list[str], load: Callable[[str], ModuleType] = import_module) -> i
         logging.basicConfig(format="%(message)s")
         logging.getLogger("spectaxon").setLevel(logging.INFO)
     try:
-        return getattr(load(f"spectaxon.cli.{name}"), name)(**options)
+        with quickly():
+            command = getattr(import_module(f"spectaxon.cli.{name}"), name)
+        return command(**options)
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1

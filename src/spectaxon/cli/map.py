@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from spectaxon.evaluation.report import render
-from spectaxon.io.writing import check_output, write_table
+from spectaxon.io.outputs import check_output
+from spectaxon.io.writing import write_table
 from spectaxon.mapping.atlas import map_spectra
 from spectaxon.reading.folders import find_files
 

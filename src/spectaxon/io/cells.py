@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -40,7 +41,9 @@ def to_lines(text: str) -> list[str]:
 def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     """Each line's cells, stripped of spaces and quotes. The separator " " stands for any white space."""
     for line in lines:
-        if separator == " ":
+        if separator == " " and '"' not in line and "'" not in line:
+            yield line.split()
+        elif separator == " ":
             yield [cell.strip("\"'") for cell in re.findall(r'"[^"]*"|\S+', line)]
         elif '"' in line:
             # A reader per line, so that a stray quote in a title cannot swallow the rows below it.
@@ -50,6 +53,7 @@ def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
             yield [cell.strip() for cell in line.split(separator)]
 
 
+@lru_cache(4096)
 def is_number(cell: str) -> bool:
     """Whether a cell looks like a number, with any decimal mark, grouping or Fortran exponent."""
     return bool(_NUMBER.fullmatch(cell))

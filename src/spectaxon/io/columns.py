@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -121,7 +121,12 @@ class Columns:
 
     @classmethod
     def from_headings(
-        cls, headings: list[str], units: list[str], values: list[np.ndarray], vocabulary: Vocabulary
+        cls,
+        headings: list[str],
+        units: list[str],
+        values: list[np.ndarray],
+        vocabulary: Vocabulary,
+        titles: dict[int, list[str]] | None = None,
     ) -> Columns:
         """Columns in their order, of which none is lost to a heading that is empty or comes twice."""
         names = distinct_names(headings)
@@ -130,6 +135,7 @@ class Columns:
             dict(zip(names, units, strict=True)),
             vocabulary,
             headings=dict(zip(names, headings, strict=True)),
+            titles=titles or {},
         )
 
     def heading(self, name: str) -> str:
@@ -142,7 +148,14 @@ class Columns:
 
     def find(self, role: str | None) -> list[str]:
         """The names of the columns with a role, in the table's order."""
-        return [name for name in self.values if self.vocabulary.role_of(name) == role]
+        return list(self._by_role.get(role, ()))
+
+    @cached_property
+    def _by_role(self) -> dict[str | None, list[str]]:
+        by_role: dict[str | None, list[str]] = {}
+        for name in self.values:
+            by_role.setdefault(self.vocabulary.role_of(name), []).append(name)
+        return by_role
 
     def first(self, role: str) -> str | None:
         """The name of the first column with a role, or None."""
@@ -178,6 +191,7 @@ def distinct_names(headings: list[str]) -> list[str]:
     return list(names)
 
 
+@lru_cache(4096)
 def plain(name: str) -> str:
     """A column's name in lower case, with underscores for its spaces and punctuation."""
     return re.sub(r"\W+", "_", name.lower()).strip("_")

@@ -3,6 +3,7 @@
 import gzip
 import stat
 import zlib
+from io import BytesIO
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -25,9 +26,10 @@ def read_bytes(path: Path) -> bytes:
             raise NotASpectrum("a pipe or a device, not a file: save its contents to a file")
         if status.st_size > MAX_BYTES:
             raise too_large
-        with path.open("rb") as file:
-            is_packed = file.peek(2)[:2] == b"\x1f\x8b"
-            data = gzip.GzipFile(fileobj=file).read(MAX_BYTES + 1) if is_packed else file.read()
+        with path.open("rb", buffering=0) as file:
+            data = file.readall()
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.GzipFile(fileobj=BytesIO(data)).read(MAX_BYTES + 1)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise SpectaxonError("truncated or damaged gzip file: download it again") from None
     except OSError as error:
@@ -41,7 +43,9 @@ def read_bytes(path: Path) -> bytes:
 
 def to_text(data: bytes) -> str:
     """The text of bytes in UTF-8, UTF-16 or Windows-1252. Raises for any other bytes."""
-    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    readings = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False
+    )
     text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)  # it reads any bytes
     if text is None or "\0" in str(text)[:1000]:
         raise SpectaxonError("neither FITS nor text: unpack an archive, or save a workbook as CSV")

@@ -5,14 +5,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from tempfile import mkstemp
 from typing import Any
 
 import fitsio
 import numpy as np
-from astropy.io.fits import Card, Undefined, VerifyError
 
 from spectaxon.errors import SpectaxonError
 from spectaxon.io.columns import Columns, Vocabulary, plain
@@ -28,8 +27,8 @@ class Header:
     """A header's values by keyword. Parsing all of its cards would take longer than reading the data."""
 
     def __init__(self, text: bytes) -> None:
-        self._cards = np.frombuffer(text, f"S{CARD}")
-        self._keywords = self._cards.astype("S8").tolist()
+        self._text = text
+        self._keywords = np.frombuffer(text, f"S{CARD}").astype("S8").tobytes()
 
     def __contains__(self, key: str) -> bool:
         return self.get(key) is not None
@@ -37,17 +36,16 @@ class Header:
     def get(self, key: str, default: Any = None) -> Any:
         """A keyword's value, or `default` if it is absent, blank or malformed."""
         keyword = key.encode().ljust(8)
-        if keyword not in self._keywords:
+        first = self._keywords.find(keyword)
+        while first > 0 and first % 8:  # the end of one keyword and the start of the next
+            first = self._keywords.find(keyword, first + 1)
+        if first < 0:
             return default
-        first = self._keywords.index(keyword)
-        end = first + 1
-        while self._keywords[end : end + 1] == [b"CONTINUE"]:
-            end += 1
-        try:
-            value = Card.fromstring(self._cards[first:end].tobytes()).value
-        except VerifyError:
-            return default
-        return default if isinstance(value, Undefined) else value
+        end = first + 8
+        while self._keywords.startswith(b"CONTINUE", end):
+            end += 8
+        value = _card_value(self._text[first // 8 * CARD : end // 8 * CARD])
+        return default if value is None else value
 
     def text(self, *keys: str) -> str:
         """The first of `keys` that has a value, with single spaces, or else ""."""
@@ -62,6 +60,18 @@ class Header:
         return float(self.get(key, default))
 
 
+@lru_cache(4096)
+def _card_value(card: bytes) -> Any:
+    """None if it is blank or malformed. An archive's files have most of their cards in common."""
+    from astropy.io.fits import Card, Undefined, VerifyError
+
+    try:
+        value = Card.fromstring(card).value
+    except VerifyError:
+        return None
+    return None if isinstance(value, Undefined) else value
+
+
 class Hdu:
     """The primary image or one extension. `shape` is an image's, a table's (rows,), or () without data."""
 
@@ -70,7 +80,7 @@ class Hdu:
         offsets = stored.get_offsets()
         self.header = Header(contents[offsets["header_start"] : offsets["data_start"]])
         self.number: int = stored.get_extnum()
-        self.name: str = stored.get_extname().strip()
+        self.name = self.header.text("EXTNAME", "HDUNAME")
         self.is_image = isinstance(stored, fitsio.hdu.ImageHDU)
         shape = tuple(stored.get_dims()) if self.is_image else (stored.get_nrows(),)
         self.shape: tuple[int, ...] = shape if all(shape) else ()

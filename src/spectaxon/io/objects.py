@@ -111,7 +111,8 @@ def _first_words(columns: Columns) -> list[str]:
 
 
 def _is_monotonic(axis: np.ndarray) -> bool:
-    return bool((axis[1:] > axis[:-1]).all() or (axis[1:] < axis[:-1]).all())
+    before, after = axis[:-1], axis[1:]
+    return np.count_nonzero(after > before) == len(after) or np.count_nonzero(after < before) == len(after)
 
 
 def _codes(column: np.ndarray) -> np.ndarray:

@@ -75,7 +75,10 @@ def find_series(columns: Columns, flux_unit: str) -> tuple[list[Series], list[st
 def _level(values: np.ndarray) -> float:
     """The typical size of the values that are neither zero nor missing."""
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
-    return float(np.partition(sizes, len(sizes) // 2)[len(sizes) // 2]) if sizes.size else 0.0
+    if not sizes.size:
+        return 0.0
+    sizes.partition(len(sizes) // 2)
+    return float(sizes[len(sizes) // 2])
 
 
 def _is_axis(values: np.ndarray) -> bool:
@@ -88,7 +91,7 @@ def _is_axis(values: np.ndarray) -> bool:
 
 
 def _is_whole(values: np.ndarray) -> bool:
-    return not (values % 1 > 0).any()
+    return not np.count_nonzero(np.floor(values) < values)
 
 
 def _label(columns: Columns, name: str) -> str:

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress
 
 import numpy as np
@@ -30,6 +31,9 @@ SHORT_FILE = 40  # lines; titles may be most of them, so all are sampled
 BLOCK_ROWS = 50_000  # lines that are held as cells at one time
 
 _FILE_NAME = re.compile(r"\s*[^,;\t]*\S\.[A-Za-z]\w{0,5}(\.gz)?\s*|\S+[/\\]\S+|\S+\.\[\d\]")
+_ALL_ONES = str.maketrans("023456789", "1" * 9)
+_IDENTIFIER = re.compile(r"(?<![\d.])\d{15}")
+_WORD = re.compile(r"[^\s,;|#]+")
 _ARRAY_CELL = re.compile(r"\[\s*[-+.\deE]+(,?\s+|,)[-+.\deE]+(,?\s+|,)[-+.\deE]+(,?\s+|,)[-+.\d]")
 
 
@@ -48,7 +52,7 @@ def read_text(text: str, vocabulary: Vocabulary) -> Columns:
     lines = to_lines(unicodedata.normalize("NFKC", text))  # no-break spaces, wide digits
     _refuse_listing(lines[:HEADER_LINES])
     sample = _sample(lines)
-    layout = _layout(sample)
+    layout = _layout("\n".join(sample).translate(_ALL_ONES))
     first = _first_row(lines, layout, vocabulary)
     above = lines[:first][-HEADER_LINES:]
     headings, units = read_header(above, layout.separator, layout.width, layout.numeric, vocabulary)
@@ -58,7 +62,32 @@ def read_text(text: str, vocabulary: Vocabulary) -> Columns:
     # A number heads values: it is their wavelength, or their object's.
     roles = ["flux" if is_number(heading) else vocabulary.role_of(plain(heading)) for heading in headings]
     titles = {0: above}
-    parts: list[list[np.ndarray]] = [[] for _ in headings]
+    values = _plain_columns(lines[first:], layout, roles) or _mended_columns(
+        lines, first, layout, roles, titles
+    )
+    return Columns.from_headings(headings, units, values, vocabulary, titles)
+
+
+def _plain_columns(rows: list[str], layout: _Layout, roles: list[str | None]) -> list[np.ndarray]:
+    """By NumPy's own parser, if the rows are only numbers as Python spells them. Else there are none."""
+    if (
+        len(layout.numeric) < layout.width
+        or "object" in roles
+        or "skip" in roles
+        or _IDENTIFIER.search("".join(rows[:1]))
+    ):
+        return []
+    try:
+        table = np.loadtxt(rows, delimiter=layout.separator.strip(" ") or None, comments=None, ndmin=2)
+    except ValueError:
+        return []
+    return list(table.T.copy()) if table.shape[1] == layout.width and len(table) else []
+
+
+def _mended_columns(
+    lines: list[str], first: int, layout: _Layout, roles: list[str | None], titles: dict[int, list[str]]
+) -> list[np.ndarray]:
+    parts: list[list[np.ndarray]] = [[] for _ in roles]
     for rows, numbers in _blocks(lines, first, layout, titles):
         for position, cells in enumerate(zip(*rows, strict=True)):
             if _is_text(cells, position, roles, layout):
@@ -66,12 +95,14 @@ def read_text(text: str, vocabulary: Vocabulary) -> Columns:
                 parts[position].append(np.array([cell.strip(" \t'\"") for cell in cells], object))
             else:
                 parts[position].append(to_numbers(cells, numbers))
-    values = [np.concatenate(part) for part in parts]
-    return replace(Columns.from_headings(headings, units, values, vocabulary), titles=titles)
+    return [np.concatenate(part) for part in parts]
 
 
 def _refuse_listing(lines: list[str]) -> None:
     """Raises `NotASpectrum` for a labels file or a result."""
+    start = "".join(lines).lower()
+    if "file" not in start and "path" not in start:
+        return
     for line in lines:
         if "file" in line.lower() or "path" in line.lower():
             for separator in SEPARATORS:
@@ -102,9 +133,13 @@ def _sample(lines: list[str]) -> list[str]:
     return sample
 
 
-def _layout(sample: list[str]) -> _Layout:
-    """The separator that finds the most numbers, and what the rows then hold."""
-    text = "\n".join(sample)
+@lru_cache(256)
+def _layout(text: str) -> _Layout:
+    """The separator that finds the most numbers in some lines, and what the rows then hold.
+
+    Which digits they hold does not matter, so a survey's files can share the answer.
+    """
+    sample = text.splitlines()
     if _ARRAY_CELL.search(text):
         raise SpectaxonError(
             "arrays are written as text in the cells: give a row per sample, or save as ECSV"
@@ -156,9 +191,8 @@ def _first_row(lines: list[str], layout: _Layout, vocabulary: Vocabulary) -> int
 def _is_header(lines: list[str], vocabulary: Vocabulary) -> bool:
     """Whether the first of the lines that is not empty has two known headings, and no number."""
     for line in lines:
-        if words := re.findall(r"[^\s,;|#]+", line):
-            known = [word for word in words if not is_number(word) and vocabulary.knows(plain(word))]
-            return len(known) > 1 and not any(map(is_number, words))
+        if words := _WORD.findall(line):
+            return not any(map(is_number, words)) and sum(vocabulary.knows(plain(word)) for word in words) > 1
     return False
 
 
@@ -200,7 +234,8 @@ def _mended(line: str, layout: _Layout, *, among_rows: bool, number: int = 0) ->
     """A line's `layout.width` cells, or None if it is a title, a comment or empty."""
     if line.lstrip()[:1] in COMMENT:
         return None
-    line = re.split(r"\s#(?![A-Z])", line, maxsplit=1)[0]  # but not #N/A
+    if "#" in line:
+        line = re.split(r"\s#(?![A-Z])", line, maxsplit=1)[0]  # but not #N/A
     row = next(split([line], layout.separator))
     if len(row) < layout.width:  # typed with another separator, perhaps
         retyped = re.split(r"[\s;|]+|,(?=\s|[^.]*\.)", line.strip())

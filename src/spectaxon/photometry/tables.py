@@ -54,6 +54,8 @@ def _is_colour_table(path: Path) -> bool:
 
 def holds_colours(headings: Sequence[str]) -> bool:
     """Whether a table with these headings can only be photometry, which no reader of spectra takes."""
+    if not any(headings):
+        return False
     names = {plain(heading) for heading in headings}
     if any(VOCABULARY.role_of(name) == "wavelength" and name != "w" for name in names):
         return False

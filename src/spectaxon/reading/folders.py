@@ -24,16 +24,16 @@ def find_files(paths: Paths) -> dict[Path, bool]:
     found: dict[str, tuple[Path, bool]] = {}
     for path in given:
         named = not os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises on some unusable names)
-        candidates = [path] if named else _walk(path)
-        for candidate in candidates:
+        for candidate, real in [(path, "")] if named else _walk(path):
             file = _described_file(candidate)
-            found.setdefault(os.path.realpath(file), (file, named))
+            found.setdefault(real if real and file is candidate else os.path.realpath(file), (file, named))
     if not found:
         raise SpectaxonError(f"no files in {', '.join(map(str, given)) or 'an empty list'}")
     return dict(found.values())
 
 
-def _walk(folder: Path) -> Iterable[Path]:
+def _walk(folder: Path) -> Iterable[tuple[Path, str]]:
+    """Each file, with its real path where that is plain to see."""
     unlisted: list[OSError] = []
     top = folder.resolve()
     seen = set()
@@ -45,11 +45,13 @@ def _walk(folder: Path) -> Iterable[Path]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
+        here = Path(parent)
         for name in sorted(files):
             if not name.startswith(".") and not _COMPANION.fullmatch(name):
-                yield Path(parent, name)
+                resolved = os.path.join(real, name)  # noqa: PTH118 (a Path takes several times as long)
+                yield here / name, "" if os.path.islink(resolved) else resolved  # noqa: PTH114
     for error in unlisted:  # so that each gets a row with the reason
-        yield Path(error.filename)
+        yield Path(error.filename), ""
 
 
 def _described_file(path: Path) -> Path:

@@ -22,15 +22,15 @@ from spectaxon.reading.extensions import join_orders, read_extensions
 
 def stem(path: Path) -> str:
     """A file's name without its extension, and without `.gz` after that."""
-    return Path(path.name.removesuffix(".gz")).stem
+    return path.with_suffix("").stem if path.suffix == ".gz" else path.stem
 
 
-def read_file(path: Path, stated: ReadOptions, shown: Path | None = None) -> list[Exposure]:
+def read_file(path: Path, stated: ReadOptions, shown: str = "") -> list[Exposure]:
     """A file's exposures, with `shown`, or else `path`, as their `file`. Raises if it cannot be read."""
-    file = str(shown or path)
-    exposures = []
-    for exposure in parse(read_bytes(path), stem(path), stated):
-        exposures.append(replace(exposure, spectra=exposure.spectra.with_(file=file)))
+    file = shown or str(path)
+    exposures = parse(read_bytes(path), stem(path), stated)
+    for exposure in exposures:
+        exposure.spectra.file[:] = file
     return exposures
 
 

@@ -116,10 +116,13 @@ def _has_errors(spectra: Spectra) -> bool:
 def _stretches(axis: np.ndarray) -> np.ndarray:
     """Where an axis has samples: the start and end of each stretch between its holes, as [stretches, 2]."""
     steps = np.diff(axis)
-    beside = np.pad(steps, 1, mode="reflect")
+    beside = np.concatenate([steps[:2][-1:], steps, steps[-2:][:1]])
     holes = np.flatnonzero(steps > HOLE * np.maximum(beside[:-2], beside[2:]))
-    edge = min(EDGE, np.median(steps) / 2)
-    return np.column_stack([axis[np.r_[0, holes + 1]] - edge, axis[np.r_[holes, -1]] + edge])
+    edge = EDGE if steps.min() > 2 * EDGE else min(EDGE, np.median(steps) / 2)
+    stretches = np.empty((len(holes) + 1, 2))
+    stretches[0, 0], stretches[1:, 0] = axis[0] - edge, axis[holes + 1] - edge
+    stretches[:-1, 1], stretches[-1, 1] = axis[holes] + edge, axis[-1] + edge
+    return stretches
 
 
 def _within(axis: np.ndarray, stretches: np.ndarray) -> np.ndarray:

@@ -8,6 +8,9 @@ from tqdm import tqdm
 Item = TypeVar("Item")
 
 
-def progress(items: Iterator[Item], total: int, title: str, unit: str) -> Iterator[Item]:
-    """`items`, with a bar that counts to `total`: on a terminal, and for long work only."""
-    return iter(tqdm(items, desc=title, total=total, unit=unit, delay=1, leave=False, disable=None))
+def progress(items: Iterator[Item], total: int, title: str, unit: str, step: int = 1) -> Iterator[Item]:
+    """`items`, with a bar that counts to `total` by `step`: on a terminal, and for long work only."""
+    with tqdm(desc=title, total=total, unit=unit, delay=1, leave=False, disable=None) as bar:
+        for item in items:
+            yield item
+            bar.update(step)

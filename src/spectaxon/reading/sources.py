@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from spectaxon.errors import SpectaxonError, checks_keywords
 from spectaxon.io.columns import ReadOptions
 from spectaxon.reading.folders import Paths, find_files
-from spectaxon.reading.stream import SAMPLES_PER_BATCH, stream
-from spectaxon.spectrum import Spectra, SpectrumLike
+from spectaxon.reading.stream import stream
+from spectaxon.spectrum import SAMPLES_AT_ONCE, Spectra, SpectrumLike
 
 Source = Spectra | SpectrumLike | Paths | ArrayLike
 
@@ -78,7 +78,7 @@ def _from_arrays(wavelength: Any, flux: Any, options: dict[str, Any]) -> Iterato
             per_object.append(key)
     if any(len(arrays[key]) != len(flux) for key in per_object):
         raise SpectaxonError(f"{', '.join(per_object)} must each have one row per object")
-    rows = max(SAMPLES_PER_BATCH // flux.shape[1], 1)
+    rows = max(SAMPLES_AT_ONCE // flux.shape[1], 1)
     for start in range(0, len(flux), rows):
         part = dict(arrays)
         for key in per_object:

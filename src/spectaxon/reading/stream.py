@@ -3,6 +3,7 @@
 import logging
 import pickle
 from collections.abc import Hashable, Iterator
+from itertools import chain, groupby, islice
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
@@ -21,7 +22,8 @@ from spectaxon.spectrum import Spectra
 log = logging.getLogger(__name__)
 
 FILES_FOR_WORKERS = 1000  # fewer are read sooner than worker processes start
-SAMPLES_PER_BATCH = 2**19
+FILES_PER_SHARE, SHARES_AHEAD = 64, 64
+SAMPLES_PER_BATCH = 2**17  # few, so that classifying keeps up with reading
 
 
 class _Pickled(NamedTuple):
@@ -60,65 +62,93 @@ def read(
 def stream(files: dict[Path, bool], stated: ReadOptions, *, merge: bool = True) -> Iterator[Spectra]:
     """`read`, a batch at a time, for `files` as `find_files` returns them.
 
-    Exposures wait on disk until all of their object's have been seen.
+    Worker processes start on many files at once, so the caller can do other things before it asks for a
+    batch. Exposures wait on disk until all of their object's have been seen.
     """
     lists, files = lists_among(files)
-    for entries in lists:
-        yield from read_list(entries, stated, merge)
+    listed = (spectra for entries in lists for spectra in read_list(entries, stated, merge))
     if lists and not files:
-        return
+        return listed
+    shares = progress(_read_all(files, stated), len(files), "Reading", "file", _files_per_share(len(files)))
+    return chain(listed, _in_batches(_objects(shares, merge)))
+
+
+def _objects(shares: Iterator[list[_Pickled]], merge: bool) -> Iterator[Spectra]:
+    """In the order of their first files."""
     with SpooledTemporaryFile(max_size=2**26) as spool:
-        objects: dict[Hashable, list[int]] = {}
-        for in_file in progress(_read_all(files, stated), len(files), "Reading", "file"):
-            for pickled in in_file:
-                offset = spool.tell()
+        waiting: dict[Hashable, list[int]] = {}
+        for pickled in chain.from_iterable(shares):
+            offset = spool.tell()
+            key = _grouping_key(pickled, merge)
+            if key is None and not waiting:
+                yield pickle.loads(pickled.data).spectra  # made just now, never by anyone else
+            else:
                 spool.write(pickled.data)
-                objects.setdefault(_grouping_key(pickled, offset, merge), []).append(offset)
-        if not objects:
-            raise SpectaxonError("no spectra found: there are only tables of labels or results")
+                waiting.setdefault(offset if key is None else key, []).append(offset)
 
         def unspool(offset: int) -> Exposure:
             spool.seek(offset)
-            return pickle.load(spool)  # written just above, never by anyone else
+            return pickle.load(spool)
 
-        batch: list[Spectra] = []
-        samples = 0
-        for offsets in progress(iter(objects.values()), len(objects), "Processing", "object"):
+        for offsets in progress(iter(waiting.values()), len(waiting), "Processing", "object"):
             exposures = [unspool(offset) for offset in offsets]
-            batch.append(exposures[0].spectra if len(offsets) == 1 else merging.merge(exposures))
-            samples += len(batch[-1].flux)
-            if samples > SAMPLES_PER_BATCH:
-                yield Spectra.concatenate(batch)
-                batch, samples = [], 0
-        if batch:
+            yield exposures[0].spectra if len(offsets) == 1 else merging.merge(exposures)
+
+
+def _in_batches(parts: Iterator[Spectra]) -> Iterator[Spectra]:
+    batch, samples = list(islice(parts, 1)), 0
+    if not batch:
+        raise SpectaxonError("no spectra found: there are only tables of labels or results")
+    for part in parts:
+        samples += len(batch[-1].flux)
+        if samples + len(part.flux) > SAMPLES_PER_BATCH:
             yield Spectra.concatenate(batch)
+            batch, samples = [], 0
+        batch.append(part)
+    yield Spectra.concatenate(batch)
 
 
-def _grouping_key(exposure: _Pickled, offset: int, merge: bool) -> Hashable:
-    """Equal for the exposures that become one object."""
+def _grouping_key(exposure: _Pickled, merge: bool) -> Hashable:
+    """Equal for the exposures that become one object. None for one that joins no other."""
     if merge and exposure.target is not None:
         return exposure.target
-    if exposure.image is not None:  # copies of one exposure count once, even without merging
-        return exposure.image
-    return offset  # no other exposure has it
+    return exposure.image  # copies of one exposure count once, even without merging
+
+
+def _files_per_share(files: int) -> int:
+    return 1 if files < FILES_FOR_WORKERS else FILES_PER_SHARE
 
 
 def _read_all(files: dict[Path, bool], stated: ReadOptions) -> Iterator[list[_Pickled]]:
+    listing, size = [(str(path), named) for path, named in files.items()], _files_per_share(len(files))
+    shares = [listing[start : start + size] for start in range(0, len(listing), size)]
     if len(files) < FILES_FOR_WORKERS:
-        return (_read_one(Path(), path, named, stated) for path, named in files.items())
+        return (_read_share("", share, stated) for share in shares)
     from joblib import Parallel, cpu_count, delayed
 
-    workers = Parallel(min(cpu_count(), 16), return_as="generator", batch_size=64)
-    return workers(delayed(_read_one)(Path.cwd(), path, named, stated) for path, named in files.items())
+    workers = Parallel(min(cpu_count(), 16), return_as="generator", batch_size=1, pre_dispatch=SHARES_AHEAD)
+    return workers(delayed(_read_share)(str(Path.cwd()), share, stated) for share in shares)
 
 
-def _read_one(here: Path, path: Path, named: bool, stated: ReadOptions) -> list[_Pickled]:
+def _read_share(here: str, files: list[tuple[str, bool]], stated: ReadOptions) -> list[_Pickled]:
     """Workers outlive a call, so they are told where the caller stands."""
+    exposures = []
+    for file, named in files:
+        exposures += _read_one(Path(here, file), file, named, stated)
+    pickled = []
+    for stands_alone, run in groupby(exposures, lambda each: each.target is None and each.image is None):
+        parcels = list(run)
+        if stands_alone:  # these travel together, which is many times faster
+            parcels = [Exposure(Spectra.concatenate([each.spectra for each in parcels]))]
+        pickled += [_Pickled(each.target, each.image, pickle.dumps(each)) for each in parcels]
+    return pickled
+
+
+def _read_one(path: Path, shown: str, named: bool, stated: ReadOptions) -> list[Exposure]:
     try:
-        exposures = read_file(here / path, stated, shown=path)
+        return read_file(path, stated, shown)
     except SpectaxonError as error:
         if isinstance(error, NotASpectrum) and not named:
-            log.info("Passed over %s: %s", path, error)
+            log.info("Passed over %s: %s", shown, error)
             return []
-        exposures = [Exposure(Spectra.unreadable(stem(path), str(path), str(error)))]
-    return [_Pickled(exposure.target, exposure.image, pickle.dumps(exposure)) for exposure in exposures]
+        return [Exposure(Spectra.unreadable(stem(path), shown, str(error)))]
