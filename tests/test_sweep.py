@@ -1,10 +1,16 @@
 import os
+import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
+import torch
 import yaml
 from astropy.table import Table
 
+import spectaxon
 from spectaxon.training.config import compose
 
 QUICK = ("trainer.max_epochs=30", "trainer.enable_progress_bar=false")
@@ -45,6 +51,75 @@ def test_parallel_launchers_match_the_serial_sweep(cli, shell, launcher):
     outcome = shell(*sweep, "hydra.sweep.dir=parallel", f"launcher={launcher}")
     assert outcome.status == 1 and "Traceback" not in outcome.err, outcome.err
     assert Path("parallel/summary.csv").read_text() == Path("serial/summary.csv").read_text()
+
+
+side_by_side = pytest.mark.skipif(
+    sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2 or torch.cuda.device_count() > 0,
+    reason="jobs run side by side only on Linux, with several cores and no GPU",
+)
+
+
+def writers(folder):
+    """The processes that wrote the jobs' curves, whose files TensorBoard names after them."""
+    return {int(path.name.split(".")[-2]) for path in Path(folder).glob("*/events.out.*")}
+
+
+@side_by_side
+def test_the_papers_networks_train_side_by_side_as_they_do_in_turn(cli, shell):
+    sweep = ("train", "-m", "model.hidden=[30],[0],[20,20],[9]", *QUICK)
+    assert cli(*sweep, "hydra.sweep.dir=serial").status == 1
+    outcome = shell(*sweep, "hydra.sweep.dir=parallel", OMP_NUM_THREADS="2")
+    assert outcome.status == 1 and not outcome.err
+    assert writers("serial") == {os.getpid()} and len(writers("parallel")) == 2
+    assert Path("parallel/summary.csv").read_text() == Path("serial/summary.csv").read_text()
+    for path in Path("serial").glob("[023]*/train.log"):
+        logged = Path("parallel", *path.parts[1:]).read_text()
+        assert logged.count("top-1") == 1 and logged.splitlines()[-1] == path.read_text().splitlines()[-1]
+
+
+@side_by_side
+@pytest.mark.parametrize("mishap", ["ctrl-c", "killed"])
+def test_jobs_side_by_side_stop_or_die_cleanly(mishap):
+    epochs = "trainer.max_epochs=1000000" + (",1000001" if mishap == "ctrl-c" else ",30,31")
+    command = [
+        sys.executable,
+        "-m",
+        "spectaxon",
+        "train",
+        "-m",
+        "model.hidden=[9]",
+        epochs,
+        "hydra.sweep.dir=s",
+    ]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(
+        command, env=os.environ | {"OMP_NUM_THREADS": "2"}, start_new_session=True, **pipes
+    ) as sweep:
+        started = 0
+        while started < 2 and (line := sweep.stdout.readline()):
+            started += "Training on" in line
+        while not (curves := list(Path("s").glob("0-*/events.out.*"))) and sweep.poll() is None:
+            time.sleep(0.1)
+        if mishap == "ctrl-c":
+            os.killpg(sweep.pid, signal.SIGINT)
+        else:
+            os.kill(int(curves[0].name.split(".")[-2]), signal.SIGKILL)
+        said = sweep.stdout.read()  # which ends only once every worker has
+    assert "Traceback" not in said
+    if mishap == "ctrl-c":
+        assert sweep.returncode == 130 and "resume=" in said
+        assert not spectaxon.load(next(Path("s").glob("0-*"))).card.finished
+    else:
+        assert sweep.returncode == 1 and summary("s")["error"].tolist() == ["it did not finish", None, None]
+
+
+def test_a_sweep_reads_its_data_once_for_each_setting_of_it(cli, monkeypatch):
+    from spectaxon.training import run
+
+    read, seeds = run.load_named, []
+    monkeypatch.setattr(run, "load_named", lambda *given: seeds.append(given[-1]) or read(*given))
+    assert cli("train", "-m", "data.seed=0,1", "model.hidden=[4],[5]", *QUICK, "logger=none").status == 0
+    assert seeds == [0, 1]
 
 
 @pytest.mark.parametrize(("accelerator", "wants_gpu"), [("cpu", False), ("cuda", True)])

@@ -3,7 +3,7 @@
 import warnings
 from pathlib import Path
 
-from spectaxon.cli.imports import quickly
+from spectaxon.cli.process import importing_quickly
 from spectaxon.errors import SpectaxonError
 from spectaxon.io.columns import ReadOptions
 from spectaxon.io.outputs import check_output
@@ -37,7 +37,7 @@ def classify(
             raise SpectaxonError(f"--{option} is for spectra, and these are colours: leave it out")
         if output:
             check_output(output, dict.fromkeys(paths, True))
-        with quickly():
+        with importing_quickly():
             from spectaxon.cli.answering import answer_colours
         return answer_colours(paths, filters, solar_colours, taxonomy, output, all_classes, device)
 
@@ -52,6 +52,6 @@ def classify(
         check_output(output, files)
     warnings.filterwarnings("ignore", module="joblib")  # that its work goes unused, if the model is refused
     batches = stream(files, stated, merge=merge)
-    with quickly():
+    with importing_quickly():
         from spectaxon.cli.answering import answer_spectra
     return answer_spectra(batches, model, taxonomy, backbone, output, plot, plot_format, all_classes, device)

@@ -1,6 +1,5 @@
 """The entry point, and the one place where errors become a line of text."""
 
-import gc
 import io
 import logging
 import os
@@ -10,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from spectaxon.cli.arguments import parser
-from spectaxon.cli.imports import quickly
+from spectaxon.cli.process import importing_quickly, own_this_process
 from spectaxon.errors import SpectaxonError, one_line
 
 
@@ -20,12 +19,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")
     logging.raiseExceptions = False  # on a full disk the run itself fails, and says so once
     threading.excepthook = _unless_disk_error
-    gc.freeze()  # see `quickly`
-    try:
-        sys.exit(run(sys.argv[1:]))
-    finally:
-        if "triton" in sys.modules:  # it reports frozen objects as leaks
-            gc.unfreeze()
+    own_this_process()
+    sys.exit(run(sys.argv[1:]))
 
 
 def _unless_disk_error(failure: threading.ExceptHookArgs) -> None:
@@ -45,7 +40,7 @@ def run(argv: list[str]) -> int:
         logging.basicConfig(format="%(message)s")
         logging.getLogger("spectaxon").setLevel(logging.INFO)
     try:
-        with quickly():
+        with importing_quickly():
             command = getattr(import_module(f"spectaxon.cli.{name}"), name)
         return command(**options)
     except BrokenPipeError:  # as with `| head`

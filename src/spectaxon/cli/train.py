@@ -19,17 +19,21 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from spectaxon.cli.folder_guard import FolderGuard
+from spectaxon.cli.workers import Workers
 from spectaxon.errors import SpectaxonError, one_line
 from spectaxon.evaluation.metrics import summary
 from spectaxon.storage import bundled
 from spectaxon.training.config import settle
 from spectaxon.training.overrides import by_key, explain, for_hydra
-from spectaxon.training.run import run, unique_name
+from spectaxon.training.run import Loaded, run, unique_name
+from spectaxon.training.settings import Config
 from spectaxon.training.sweep import JOB_FILE, record_job, summarise
 
 log = logging.getLogger(__name__)
 
 EXPECTED = (SpectaxonError, OSError, OmegaConfBaseException)
+WORKERS = Workers()
+LOADED: Loaded = {}  # so that a sweep's jobs do not each read the same files
 ONLY_FOR_SWEEPS = ("launcher", "hydra/launcher", "hydra/sweeper", "hydra.sweep", "hydra.launcher")
 
 
@@ -39,9 +43,10 @@ def train(argv: list[str]) -> int:
     sys.argv = ["spectaxon train", *sorted(for_hydra(argv), key=lambda word: bool(by_key([word])))]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, instead of being printed at length
     FolderGuard.sweeps.clear()
+    LOADED.clear()
     try:
         _register_resolvers(sys.argv[1:])
-        with FolderGuard.claims:
+        with FolderGuard.claims, WORKERS:
             hydra.main(str(bundled("conf")), "config", version_base="1.3")(job)()
     except (HydraException, OmegaConfBaseException) as error:
         raise SpectaxonError(explain(error)) from None
@@ -87,15 +92,27 @@ def _job_in_sweep(composed: DictConfig, folder: Path, overrides: dict[str, str])
     record_job(folder, number, overrides, "it did not finish", {})
     try:
         _take_a_gpu(composed, hydra_config.launcher)
-        done = run(settle(composed, list(overrides), searching=searching), folder, overrides)
+        config = settle(composed, list(overrides), searching=searching)
     except Exception as error:
-        log.error("Job %d failed: %s", number, explain(error), exc_info=not isinstance(error, EXPECTED))
-        record_job(folder, number, overrides, explain(error), {})
-        return float("inf")
+        return _fail(folder, number, overrides, error)
+    return WORKERS.run(partial(_run_and_record, folder, number, overrides), config, hydra_config)
+
+
+def _run_and_record(folder: Path, number: int, overrides: dict[str, str], config: Config) -> float | None:
+    try:
+        done = run(config, folder, overrides, LOADED)
+    except Exception as error:
+        return _fail(folder, number, overrides, error)
     if done.metrics:
         log.info("%s: %s", folder.name, summary(done.metrics, done.classifier.heads))
         record_job(folder, number, overrides, "", done.headline)
     return done.metrics.get("validation_error")
+
+
+def _fail(folder: Path, number: int, overrides: dict[str, str], error: Exception) -> float:
+    log.error("Job %d failed: %s", number, explain(error), exc_info=not isinstance(error, EXPECTED))
+    record_job(folder, number, overrides, explain(error), {})
+    return float("inf")
 
 
 def _take_a_gpu(composed: DictConfig, launcher: DictConfig) -> None:

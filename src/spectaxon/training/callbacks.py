@@ -21,13 +21,16 @@ from spectaxon.training.task import TEST_ERROR, TRAINING_ERROR, VALIDATION_ERROR
 
 
 class Periodic(L.Callback):
-    """Acts after every `every_n_epochs` epochs. The compiled kernel pauses there."""
+    """Acts after every `every_n_epochs` epochs. The compiled kernel ends its step there."""
 
     every_n_epochs: int
 
 
-class TestCurve(Periodic):
-    """Records the scores on the test set, as the stellar paper plots them. No callback can monitor them."""
+class TestCurve(L.Callback):
+    """Records the scores on the test set, as the stellar paper plots them. No callback can monitor them.
+
+    It needs nothing of the Trainer's, so the compiled kernel calls `after` without ending its step.
+    """
 
     __test__ = False  # it is no test of pytest's
 
@@ -39,7 +42,10 @@ class TestCurve(Periodic):
         self.batches = list(trainer.datamodule.test_dataloader())  # type: ignore[attr-defined]
 
     def on_train_epoch_end(self, trainer: L.Trainer, module: Task) -> None:  # type: ignore[override]
-        epoch = trainer.current_epoch + 1
+        self.after(trainer.current_epoch + 1, module)
+
+    def after(self, epoch: int, module: Task) -> None:
+        """Records them if they are due once `epoch` epochs are done."""
         if epoch % self.every_n_epochs == 0:
             scores = [module.scores(batch, TEST_ERROR, "score") for batch in self.batches]
             sizes = [len(batch.values) for batch in self.batches]

@@ -1,6 +1,7 @@
 """The fast path: many epochs of the stellar paper's rule in one step, where nobody could tell."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import lightning as L
 import torch
@@ -76,7 +77,7 @@ class CompiledPath:
         return next(self._obstacles(module, settings), "")
 
     def train(self, module: Task) -> tuple[range, Tensor]:
-        """Trains up to the next event. Returns the epochs, and the mean error in each."""
+        """Trains up to the next event. Records all but the last epoch; returns all, and its mean error."""
         trainer, network, head = module.trainer, module.classifier.model, module.classifier.main_head
         loader, optimizer = trainer.train_dataloader, trainer.optimizers[0]
         assert isinstance(network, Network) and isinstance(head, Categorical)
@@ -100,9 +101,19 @@ class CompiledPath:
         )
         order = shuffled(loader.seed, network.members, epochs, loader.count, module.device)
         rates = module.schedule.curves(epochs)
-        errors = rule(order, rates["learning_rate"], rates["momentum"]).mean(0)
-        self.state = rule.state
-        return epochs, errors
+        curves = [each for each in trainer.callbacks if isinstance(each, TestCurve)]  # type: ignore[attr-defined]
+        pauses = [done for done in epochs[1:] if any(done % curve.every_n_epochs == 0 for curve in curves)]
+        for start, stop in pairwise([epochs.start, *pauses, epochs.stop]):
+            part = slice(start - epochs.start, stop - epochs.start)
+            errors = rule(order[:, part], rates["learning_rate"][part], rates["momentum"][part]).mean(0)
+            self.state = rule.state
+            if stop == epochs.stop:
+                module.record_training(range(start, stop - 1), errors[:-1])
+            else:
+                module.record_training(range(start, stop), errors)
+                for curve in curves:
+                    curve.after(stop, module)
+        return epochs, errors[-1]
 
     def _state_for(self, inputs: Tensor, weights: Tensor) -> dict[str, Tensor]:
         """`state`, unless the spectra or the first layer have changed since it was made."""

@@ -3,14 +3,19 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import google_crc32c
 import numpy as np
 from lightning.pytorch.loggers import Logger, TensorBoardLogger
 from lightning.pytorch.utilities import rank_zero_only
 from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.compat.tensorflow_stub import pywrap_tensorflow
 
 from spectaxon.preprocess.pipeline import Options
 
 MOST_FEATURES = 128  # about one member's
+
+# TensorBoard's own checksum is a Python loop over each byte, which takes longer than the training.
+pywrap_tensorflow.crc32c = google_crc32c.value
 
 
 class CurveLogger(TensorBoardLogger):

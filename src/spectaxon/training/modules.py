@@ -61,10 +61,9 @@ class MLPModule(Task):
     def _compiled_step(self) -> None:
         """Trains until anyone next looks, and leaves the last epoch for the ordinary hooks to end."""
         self.announce(self.compiled.name(self.device), "nothing watches the steps between two events")
-        epochs, errors = self.compiled.train(self)
+        epochs, last_error = self.compiled.train(self)
         assert self.schedule
-        self.record_training(epochs[:-1], errors[:-1])
-        self.log(TRAINING_ERROR, errors[-1].float(), on_step=False, on_epoch=True, logger=False, batch_size=1)
+        self.log(TRAINING_ERROR, last_error.float(), on_step=False, on_epoch=True, logger=False, batch_size=1)
         self.schedule.go_to(epochs[-1])
         progress.skip_ahead(self.trainer, len(epochs))
         self.epochs_done = epochs.stop

@@ -39,6 +39,8 @@ NOT_HPARAMS = ("experiment", "launcher", "resume", "model", "model.hidden", "mod
 MOST_EMBEDDED = 2000
 FINAL_SCORES = ("sigma", "r", "top1", "top3")
 
+Loaded = dict[str, Dataset]  # the last data set that was read, under its settings
+
 
 @dataclass(frozen=True)
 class Run:
@@ -70,15 +72,20 @@ def unique_name() -> str:
     return f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(3)}"
 
 
-def run(config: Config, folder: Path, overrides: dict[str, str] | None = None) -> Run:
-    """Trains and scores, and writes everything into `folder`. `overrides` go to the loggers."""
+def run(
+    config: Config, folder: Path, overrides: dict[str, str] | None = None, loaded: Loaded | None = None
+) -> Run:
+    """Trains and scores, and writes everything into `folder`. `overrides` go to the loggers.
+
+    `loaded` keeps the data set for the next run.
+    """
     with claimed(folder, resume=config.resume) if claim_rank(config.trainer) else nullcontext():
-        return _run(config, folder, overrides)
+        return _run(config, folder, overrides, loaded)
 
 
-def _run(config: Config, folder: Path, overrides: dict[str, str] | None) -> Run:
+def _run(config: Config, folder: Path, overrides: dict[str, str] | None, loaded: Loaded | None) -> Run:
     choose_device(config.trainer.accelerator)
-    dataset = load_dataset(config)
+    dataset = load_dataset(config, loaded)
     resume = Path(config.resume) if config.resume else None
     final = fit(config, dataset, folder, resume)
     classifier = final.classifier
@@ -136,15 +143,14 @@ def _run(config: Config, folder: Path, overrides: dict[str, str] | None) -> Run:
     return Run(classifier, metrics, headline)
 
 
-def load_dataset(config: Config) -> Dataset:
+def load_dataset(config: Config, loaded: Loaded | None = None) -> Dataset:
     """The run's objects, without those that have no label or that the preprocessing cannot take."""
-    settings, taxonomies = config.data, stated_taxonomies(config)
-    if settings.name == "files":
-        test = Path(settings.test) if settings.test else None
-        units = ReadOptions(settings.wavelength_unit, settings.flux_unit, settings.columns)
-        dataset = from_files(Path(settings.train or ""), test, taxonomies, units)
-    else:
-        dataset = load_named(settings.name, config.taxonomy.build(), settings.seed)
+    settings, loaded = config.data, {} if loaded is None else loaded
+    key = repr((settings, config.taxonomy, stated_taxonomies(config)))
+    if key not in loaded:
+        loaded.clear()
+        loaded[key] = _read(config)
+    dataset = loaded[key]
     for name in config.targets:
         if name not in dataset.train.labels:
             known = ", ".join(dataset.train.labels)
@@ -177,6 +183,15 @@ def load_dataset(config: Config) -> Dataset:
         dataset = dataset.with_validation(settings.validation, settings.seed)
         notes.append(f"Held out {len(dataset.validation or [])} training objects for validation.")
     return dataset
+
+
+def _read(config: Config) -> Dataset:
+    settings = config.data
+    if settings.name != "files":
+        return load_named(settings.name, config.taxonomy.build(), settings.seed)
+    test = Path(settings.test) if settings.test else None
+    units = ReadOptions(settings.wavelength_unit, settings.flux_unit, settings.columns)
+    return from_files(Path(settings.train or ""), test, stated_taxonomies(config), units)
 
 
 def _usable(labelled: Labelled, preprocess: Pipeline, role: str, notes: list[str]) -> np.ndarray:
