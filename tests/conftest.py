@@ -47,11 +47,15 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("SPECTAXON_DATA", str(DATA))
 
 
-@pytest.fixture(params=["cpu", "cuda"])
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 def device(request):
-    if request.param == "cuda" and not torch.cuda.is_available():
-        pytest.skip("needs a CUDA GPU")
     return request.param
+
+
+def pytest_runtest_setup(item):
+    has_device = torch.cuda.is_available() or item.config.pluginmanager.has_plugin("stand_in")
+    if item.get_closest_marker("cuda") and not has_device:
+        pytest.skip("needs a CUDA GPU; test_cuda.py runs it on a stand-in")
 
 
 @dataclass

@@ -70,7 +70,7 @@ def test_the_papers_744_inputs_have_zero_mean_and_unit_sum(device):
     steps = pipeline().to(device)
     batch = steps(steps.on_grid(Spectra.from_arrays(*star()[:2])))
     assert batch.flux.shape == (1, 744)
-    assert batch.flux.device.type == device
+    assert batch.flux.is_cpu == (device == "cpu")
     assert float(batch.flux.sum()) == pytest.approx(0, abs=1e-12)
     assert float(batch.flux.abs().sum()) == pytest.approx(1)
 

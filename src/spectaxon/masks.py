@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from spectaxon.constants import constant
+
 
 def is_complete(good: Tensor) -> bool:
     """Whether the mask is known to hide nothing. A GPU is not asked, since that would mean waiting for it."""
@@ -22,7 +24,7 @@ def masked(values: Tensor, good: Tensor) -> Tensor:
     """`values`, with zeros where they are not `good`."""
     if values.shape == good.shape and is_complete(good):
         return values
-    return torch.where(good, values, 0.0)
+    return torch.where(good, values, constant(0, values))  # a number would be sent to a GPU each time
 
 
 def as_numbers(good: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:

@@ -145,7 +145,7 @@ def _with_stated_errors(
     pooled = {}
     for name, estimate in estimates.items():
         members = estimate.members.clone()
-        members[:, rows.tolist()] = classifier.heads[name].pooled(
+        members[:, torch.from_numpy(rows)] = classifier.heads[name].pooled(
             torch.stack([each[name].members for each in draws])
         )
         pooled[name] = replace(estimate, members=members)

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 
 from spectaxon.data.dataset import AS_OBSERVED
+from spectaxon.masks import masked
 from spectaxon.models.heads.head import Head, gaps_like
 from spectaxon.models.heads.ordered import Ordered
-from spectaxon.preprocess.batch import Batch
+from spectaxon.preprocess.batch import Batch, rows_of
 from spectaxon.preprocess.pipeline import Pipeline
 from spectaxon.reading.labelled import Labelled
 
@@ -30,8 +31,8 @@ class Minibatch(NamedTuple):
 
     def take(self, rows: Tensor | slice) -> Minibatch:
         """Some of its objects."""
-        targets = {name: target[rows] for name, target in self.targets.items()}
-        return Minibatch(self.values[rows], self.good[rows], targets)
+        targets = {name: rows_of(target, rows) for name, target in self.targets.items()}
+        return Minibatch(rows_of(self.values, rows), rows_of(self.good, rows), targets)
 
 
 @dataclass(frozen=True)
@@ -76,12 +77,17 @@ class Examples:
         return len(self.batch)
 
     def __getitem__(self, rows: Tensor | slice) -> Examples:
-        targets = {name: target[rows] for name, target in self.targets.items()}
+        targets = {name: rows_of(target, rows) for name, target in self.targets.items()}
         return Examples(self.batch[rows], targets, self.heads)
 
     def with_flux(self, flux: Tensor, good: Tensor | None = None) -> Examples:
         """A copy with other values, and perhaps another mask."""
         return replace(self, batch=self.batch.with_flux(flux, good))
+
+    def with_rows(self, rows: Tensor, flux: Tensor) -> Examples:
+        """A copy with other values in some `rows`."""
+        flux = masked(flux, self.batch.good[rows])
+        return replace(self, batch=replace(self.batch, flux=self.batch.flux.index_copy(0, rows, flux)))
 
     def with_target(self, name: str, target: Tensor) -> Examples:
         """A copy with other labels for `name`, if that is one of its targets."""

@@ -15,6 +15,9 @@ from spectaxon.preprocess.pipeline import Pipeline
 
 SCORING_BATCH = 4096
 ROUND_VALUES = 2**21  # pixels that are augmented at once, which bounds the memory
+# A GPU takes as long to start an operation as to do it for several epochs. A CPU's cache would overflow.
+GPU_VALUES = 2**24
+MOST_EPOCHS_AT_ONCE = 16
 
 
 class ScoringLoader:
@@ -54,7 +57,12 @@ class TrainingLoader:
         self.rank, self.ranks = (trainer.global_rank, trainer.world_size) if trainer else (0, 1)
         self.passes = 0
         self.count = len(examples) * (augment.copies if augment else 1)
-        self.rounds = math.ceil(self.count * examples.batch.flux.shape[1] / self.ranks / ROUND_VALUES)
+        values = self.count * examples.batch.flux.shape[1]
+        self.rounds = math.ceil(values / self.ranks / ROUND_VALUES)
+        self.epochs_at_once = 1
+        if self.rounds == self.ranks == 1 and not examples.batch.flux.is_cpu:
+            self.epochs_at_once = min(GPU_VALUES // values, MOST_EPOCHS_AT_ONCE)
+        self._ahead: dict[int, Minibatch] = {}  # by the first of their epochs
 
     @cached_property
     def fixed(self) -> Minibatch:
@@ -68,8 +76,13 @@ class TrainingLoader:
     def __len__(self) -> int:
         if not self.augment:
             return math.ceil(self.count // self.ranks / self.batch_size)
-        per_round = self.augment.count_after(self.count // (self.ranks * self.rounds))
-        return self.rounds * math.ceil(per_round / self.batch_size)
+        return self.rounds * math.ceil(self._per_round / self.batch_size)
+
+    @property
+    def _per_round(self) -> int:
+        assert self.augment
+        made_of = self.epochs_at_once * self.count // (self.ranks * self.rounds)
+        return self.augment.count_after(made_of) // self.epochs_at_once
 
     def __iter__(self) -> Iterator[Minibatch]:
         # A generator, so the Trainer is asked only once it has restored a checkpoint's progress.
@@ -95,17 +108,31 @@ class TrainingLoader:
     def _augmented(self, epoch: int, round_number: int) -> Minibatch:
         assert self.augment
         parts, part = self.rounds * self.ranks, round_number * self.ranks + self.rank
-        if parts == 1:
-            rows = torch.arange(self.count, device=self.preprocess.device)
-        else:
+        if parts > 1:
             rows = self._order(epoch, self.count, 1)[0, part::parts][: self.count // parts]
-        examples = self.augment(self.examples[rows % len(self.examples)], [self.seed, epoch, part])
-        return examples.prepared(self.preprocess)
+            return self.augment(self.examples[rows % len(self.examples)], [self.seed, epoch, part]).prepared(
+                self.preprocess
+            )
+        turn = epoch % self.epochs_at_once
+        if epoch - turn not in self._ahead:
+            self._ahead.clear()
+            rows = (
+                torch.arange(self.count * self.epochs_at_once, device=self.preprocess.device)
+                // self.epochs_at_once
+            )
+            examples = self.augment(self.examples[rows % len(self.examples)], [self.seed, epoch - turn, 0])
+            self._ahead[epoch - turn] = examples.prepared(self.preprocess)
+        # Dealt out in turn, so each epoch has every spectrum as often, and its share of the impostors.
+        return self._ahead[epoch - turn].take(
+            slice(turn, self._per_round * self.epochs_at_once, self.epochs_at_once)
+        )
 
     def _order(self, epoch: int, count: int, orders: int) -> torch.Tensor:
         return shuffled(self.seed, orders, range(epoch, epoch + 1), count, self.preprocess.device)[:, 0]
 
     def _split(self, examples: Minibatch, order: torch.Tensor) -> Iterator[Minibatch]:
-        rows = order[0] if self.orders == 1 else order
-        for start in range(0, rows.shape[-1], self.batch_size):
-            yield examples.take(rows[..., start : start + self.batch_size])
+        if self.orders == 1:
+            examples = examples.take(order[0])  # once, so that a batch is only a view
+        for start in range(0, order.shape[-1], self.batch_size):
+            part = slice(start, start + self.batch_size)
+            yield examples.take(part if self.orders == 1 else order[:, part])

@@ -73,7 +73,12 @@ class Batch:
         declined = {reason: which[rows] for reason, which in self.declined.items()}
         about = {name: values[rows] for name, values in self.about.items()}
         return replace(
-            self, flux=self.flux[rows], good=self.good[rows], error=error, declined=declined, about=about
+            self,
+            flux=rows_of(self.flux, rows),
+            good=rows_of(self.good, rows),
+            error=error,
+            declined=declined,
+            about=about,
         )
 
     def float(self) -> Batch:
@@ -96,6 +101,18 @@ class Batch:
             declined=declined,
             about={name: torch.cat([batch.about[name] for batch in batches]) for name in batches[0].about},
         )
+
+
+def rows_of(values: Tensor, rows: Tensor | slice) -> Tensor:
+    """`values[rows]`. For a list of rows, torch's indexing would copy each number alone."""
+    if (
+        isinstance(rows, Tensor)
+        and rows.ndim == 1
+        and rows.dtype == torch.long
+        and rows.device == values.device
+    ):
+        return values.index_select(0, rows)
+    return values[rows]
 
 
 def reciprocal(values: Tensor) -> Tensor:

@@ -1,5 +1,7 @@
 """Interstellar extinction, and the stellar paper's correction for it."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -35,7 +37,7 @@ def transmission(ebv: Tensor | float, law: Tensor) -> Tensor:
 
     `law` is A(λ)/E(B−V), as `seaton` gives it. They broadcast: [objects, 1] and [pixels], for instance.
     """
-    return 10 ** (-0.4 * ebv * law)
+    return (-0.4 * math.log(10) * ebv * law).exp()
 
 
 def redden(batch: Batch, ebv: Tensor) -> Batch:

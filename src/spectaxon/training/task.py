@@ -105,10 +105,11 @@ class Task(L.LightningModule):
     def training_step(self, batch: Minibatch, batch_idx: int) -> Tensor | None:
         self.announce("autograd")
         errors = self.classifier.model.loss(*batch)
-        size = errors.shape[1]
+        members, size = errors.shape
+        loss = errors.sum() / size  # members are independent, so each gets its whole gradient
         self.log(
             TRAINING_ERROR,
-            errors.detach().mean(),
+            loss.detach() / members,
             on_step=False,
             on_epoch=True,
             logger=False,
@@ -116,7 +117,7 @@ class Task(L.LightningModule):
             sync_dist=True,
         )
         self.epochs_done = self.current_epoch + self.trainer.is_last_batch
-        return errors.mean(1).sum()  # members are independent, so each gets its whole gradient
+        return loss
 
     def on_train_epoch_end(self) -> None:
         error = self.trainer.callback_metrics.get(TRAINING_ERROR)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import torch
 
+from spectaxon.constants import constant
 from spectaxon.data.augment.random import BatchRandom
 from spectaxon.data.examples import Examples
 from spectaxon.models.heads.categorical import Categorical
@@ -80,7 +81,7 @@ def other_telescope(
     taxonomy, name = examples.main_head.classes_in(), examples.main_head.name
     if not taxonomy:
         return examples
-    together = curve.new_tensor(taxonomy.complex_of[:, None] == taxonomy.complex_of)
+    together = constant(taxonomy.complex_of[:, None] == taxonomy.complex_of, curve)
     shares = examples.targets[name]
     spread = shares @ (together / together.sum(1, keepdim=True))
     return examples.with_target(name, shares.lerp(spread, doubt * (chosen & was_at_home[:, None])))
@@ -137,7 +138,7 @@ def contrast(examples: Examples, random: BatchRandom, *, width: float, scatter: 
 def winds(examples: Examples, random: BatchRandom, *, chance: float) -> Examples:
     """Deep P Cygni profiles in the resonance lines of O and early B stars, which few composites have."""
     batch = examples.batch
-    centres = batch.wavelength.new_tensor(WIND_LINES)[:, None]
+    centres = constant(WIND_LINES, batch.wavelength)[:, None]
     speed = random.uniform(0.003, 0.008)[..., None]  # of the light's
     offset = (batch.wavelength / centres - 1) / speed.clamp(min=0.004)
     absorbed, emitted = (-0.5 * (offset + 0.8) ** 2).exp(), (-0.5 * (offset - 1) ** 2).exp()
@@ -159,8 +160,11 @@ def shift(examples: Examples, random: BatchRandom, *, scatter: float) -> Example
 
 def blur(examples: Examples, random: BatchRandom, *, most: float, chance: float) -> Examples:
     """A lower resolution: a Gaussian with σ up to `most`."""
-    sigma = most * random.uniform() ** 2 * random.chance(chance)
-    return examples.with_flux(low_pass(examples.batch.flux, examples.batch.good, sigma, most=most))
+    rows, few = random.some(chance)
+    if not few.count:
+        return examples
+    chosen = examples.batch[rows]
+    return examples.with_rows(rows, low_pass(chosen.flux, chosen.good, most * few.uniform() ** 2, most=most))
 
 
 def background(examples: Examples, random: BatchRandom, *, level: Range) -> Examples:
@@ -177,10 +181,13 @@ def noise(
     batch = examples.batch
     mean, pixels = batch.size.clamp(min=1e-30), batch.flux.shape[1]
     sigma = random.log_uniform(*level) * random.chance(chance)
-    sigma = sigma * random.curve(batch.wavelength, [0.3, 0.3, 0.2, 0.2]).exp()
-    sigma = sigma * mean * (batch.flux.abs() / mean + 0.01) ** random.uniform(0, 0.8)
-    spread = 1 + 5 * random.chance(spikes, pixels) if spikes else 1
-    return examples.with_flux(batch.flux + sigma * spread * random.normal(pixels))
+    following = (batch.flux.abs() / mean + 0.01).log() * random.uniform(0, 0.8)
+    sigma = sigma * mean * (following + random.curve(batch.wavelength, [0.3, 0.3, 0.2, 0.2])).exp()
+    draws = random.normal(pixels)
+    if spikes:
+        hit = random.for_count(random.how_many(spikes, pixels)).index(draws.numel())[:, 0]
+        draws.view(-1)[hit] *= 6
+    return examples.with_flux(batch.flux.addcmul(sigma, draws))
 
 
 def fainter(
@@ -206,7 +213,7 @@ def fainter(
     size = random.log_uniform(*level) * random.chance(chance) * batch.mean(batch.flux)
     sigma = size * pattern
     scatter = sigma * random.uniform(0.7, 1.1) * random.normal(len(bias))
-    scatter += size * size.new_tensor(bias) * random.uniform(-0.3, 1.7)
+    scatter += size * constant(bias, size) * random.uniform(-0.3, 1.7)
     if wander:
         scatter += size * random.curve(batch.wavelength, list(wander))
     error = torch.where(random.chance(unstated), torch.nan, batch.error.hypot(sigma))
@@ -218,7 +225,7 @@ def cut(
 ) -> Examples:
     """Keeps one of `ranges` (Å), such as a single camera's."""
     batch = examples.batch
-    ends = batch.wavelength.new_tensor(ranges)[random.index(len(ranges))[:, 0]] + jitter * random.normal(2)
+    ends = constant(ranges, batch.wavelength)[random.index(len(ranges))[:, 0]] + jitter * random.normal(2)
     kept = batch.good & (batch.wavelength >= ends[:, :1]) & (batch.wavelength <= ends[:, 1:])
     chosen = random.chance(chance) & kept.any(1, keepdim=True) & examples.may_change
     return examples.with_flux(batch.flux, torch.where(chosen, kept, batch.good))
@@ -237,7 +244,8 @@ def hide(examples: Examples, random: BatchRandom, *, ranges: list[list[float]], 
 def gaps(examples: Examples, random: BatchRandom, *, count: int, longest: float, chance: float) -> Examples:
     """Up to `count` masked stretches, each up to the share `longest` of the range."""
     batch = examples.batch
+    rows, few = random.some(chance)
     across = torch.linspace(0, 1, batch.flux.shape[1], device=random.device)
-    reach = longest / 2 * random.uniform(columns=count) ** 2 * random.chance(chance) * random.uniform()
-    lost = ((across - random.uniform(columns=count)[..., None]).abs() < reach[..., None]).any(1)
-    return examples.with_flux(batch.flux, batch.good & ~lost)
+    reach = longest / 2 * few.uniform(columns=count) ** 2 * few.uniform()
+    clearance = ((across - few.uniform(columns=count)[..., None]).abs() - reach[..., None]).amin(1)
+    return examples.with_flux(batch.flux, batch.good.index_copy(0, rows, batch.good[rows] & (clearance >= 0)))

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from spectaxon.constants import constant
 from spectaxon.data.augment.random import BatchRandom
 from spectaxon.data.examples import Examples
 from spectaxon.models.heads.no_class import NO_CLASS
@@ -51,7 +52,7 @@ def white_dwarf(batch: Batch, random: BatchRandom) -> Tensor:
     wing = (random.log_uniform(0.5, 2) * 25 * (20_000 / temperature) ** 2 / (axis - LYMAN_ALPHA)) ** 2
     cool = (19_000 - temperature).clamp(min=0) / 9000
     depth = torch.cat([cool, cool**4], 1) * random.uniform(columns=2)
-    satellites = _profiles(axis, axis.new_tensor([[1395, 1600]]), axis.new_tensor([[18, 45]]), depth)
+    satellites = _profiles(axis, constant([[1395, 1600]], axis), constant([[18, 45]], axis), depth)
     lines = _random_lines(axis, random, (0.5, 1.5), 0.15 * random.uniform(columns=4) * random.chance(0.4))
     continuum = _planck(axis, temperature * random.uniform(1, 2.2))
     return continuum * (-wing.clamp(max=20) - satellites - lines).exp()
@@ -121,9 +122,9 @@ def starlight(batch: Batch, random: BatchRandom) -> Tensor:
     axis, temperature = batch.wavelength, random.log_uniform(3000, 20_000)
     balmer = 0.06 + 0.3 * (-(((temperature / 9500).log() / 0.3) ** 2)).exp()
     coolness = (5500 / temperature).square().clamp(max=2.5)
-    metals = coolness * axis.new_tensor([2, 1.2, 0.6, 1.6, 0.8, 0.8, 0.4, 0.9, 0.8]) * 0.07
-    depth = torch.cat([balmer * axis.new_tensor([1, 1, 0.7]), metals], 1) * random.log_uniform(0.6, 1.5, 12)
-    lines = _profiles(axis, axis.new_tensor([BALMER_LINES + METAL_LINES]), random.uniform(35, 55), depth)
+    metals = coolness * constant([2, 1.2, 0.6, 1.6, 0.8, 0.8, 0.4, 0.9, 0.8], axis) * 0.07
+    depth = torch.cat([balmer * constant([1, 1, 0.7], axis), metals], 1) * random.log_uniform(0.6, 1.5, 12)
+    lines = _profiles(axis, constant([BALMER_LINES + METAL_LINES], axis), random.uniform(35, 55), depth)
     shape = _planck(axis, temperature) * (axis / axis[0]) ** (2 * random.chance(0.5))
     return shape * (random.curve(axis, [0.08, 0.04, 0.02, 0.01]) - lines).exp()
 

@@ -80,7 +80,6 @@ def fill_rare_classes(examples: Examples, means: Batch, least: int) -> Examples:
             rows = distance.argsort(stable=True)[: min(least - count, int(may_move.sum()))]
             moved = examples[rows]
             moved = replace(moved, batch=moved.batch.scaled(curves[rare] / curves[own[rows]]))
-            added.append(
-                moved.with_target("class", torch.eye(len(curves), device=own.device)[[rare] * len(rows)])
-            )
+            as_rare = torch.eye(len(curves), device=own.device)[rare].expand(len(rows), -1)
+            added.append(moved.with_target("class", as_rare))
     return examples.join(*added)

@@ -1,11 +1,13 @@
 """What differs between optical spectra of one star. Widths are in pixels."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from spectaxon.constants import constant
 from spectaxon.data.augment.random import BatchRandom
 from spectaxon.data.examples import Examples
 from spectaxon.preprocess.filters import low_pass
@@ -20,12 +22,13 @@ TELLURIC = {
     7260.0: (35, 0.08),
 }  # Å: width and depth
 TOTAL_TO_SELECTIVE = (2.5, 3.1, 4.0, 5.0)
+WAVENUMBERS = np.linspace(0.303, 9.99, 1000)  # per µm: the law's range
 
 
 def optical_dust(examples: Examples, random: BatchRandom, *, most: float) -> Examples:
     """Up to `most` of E(B−V), but mostly a little, by the law of Fitzpatrick 1999."""
     batch = examples.batch
-    laws = batch.flux.new_tensor(_laws(tuple(batch.wavelength.tolist())))
+    laws = _laws_at(batch.wavelength)
     ebv = most * random.uniform() ** 3
     return replace(examples, batch=batch.scaled(transmission(ebv, laws[random.index(len(laws))[:, 0]])))
 
@@ -45,15 +48,13 @@ def rectify(
     examples: Examples, random: BatchRandom, *, width: tuple[float, float], chance: float
 ) -> Examples:
     """Divided by a continuum that follows the spectrum down to `width`, along its upper side."""
-    batch, sigma = examples.batch, random.log_uniform(*width)
-    rows = random.chance(chance)[:, 0].nonzero()[:, 0]
-    if not len(rows):
+    rows, few = random.some(chance)
+    if not few.count:
         return examples
-    flux, good = batch.flux[rows], batch.good[rows]
-    continuum = low_pass(
-        flux.maximum(low_pass(flux, good, sigma[rows], most=width[1])), good, sigma[rows], most=width[1]
-    )
-    return examples.with_flux(batch.flux.index_copy(0, rows, flux / continuum.clamp(min=1e-3)))
+    chosen, sigma = examples.batch[rows], few.log_uniform(*width)
+    upper_side = chosen.flux.maximum(low_pass(chosen.flux, chosen.good, sigma, most=width[1]))
+    continuum = low_pass(upper_side, chosen.good, sigma, most=width[1])
+    return examples.with_rows(rows, chosen.flux / continuum.clamp(min=1e-3))
 
 
 def sky_and_disc(examples: Examples, random: BatchRandom, *, telluric: float, emission: float) -> Examples:
@@ -80,11 +81,18 @@ def part(examples: Examples, random: BatchRandom, *, least: float, chance: float
     return examples.with_flux(batch.flux, torch.where(chosen, kept, batch.good))
 
 
-@lru_cache(4)
-def _laws(wavelength: tuple[float, ...]) -> np.ndarray:
-    """A(λ)/E(B−V) for each of `TOTAL_TO_SELECTIVE`."""
-    from astropy.units import AA
+def _laws_at(wavelength: Tensor) -> Tensor:
+    """A(λ)/E(B−V), [TOTAL_TO_SELECTIVE, pixels]. From a table, so that a GPU need not be asked."""
+    table = constant(_tabulated_laws(), wavelength)
+    place = (1e4 / wavelength).clamp(*WAVENUMBERS[[0, -1]].tolist())
+    place = (place - WAVENUMBERS[0]) / (WAVENUMBERS[1] - WAVENUMBERS[0])
+    left = place.floor().clamp(0, len(WAVENUMBERS) - 2)
+    return table[:, left.long()].lerp(table[:, left.long() + 1], place - left)
+
+
+@cache
+def _tabulated_laws() -> np.ndarray:
+    from astropy.units import micron
     from dust_extinction.parameter_averages import F99
 
-    axis = np.clip(wavelength, 1001, 33_000) * AA
-    return np.stack([ratio * F99(Rv=ratio)(axis) for ratio in TOTAL_TO_SELECTIVE])
+    return np.stack([ratio * F99(Rv=ratio)(WAVENUMBERS / micron) for ratio in TOTAL_TO_SELECTIVE])

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
+from spectaxon.constants import constant
 from spectaxon.models.heads import statistics
 from spectaxon.models.heads.head import Head, ResultColumns, Rows, to_array
 from spectaxon.taxonomy import Taxonomy
@@ -61,7 +62,7 @@ class Categorical(Head):
         wanted = self.wanted(target)
         if self.outputs == "sigmoid":
             return 0.5 * (sums.sigmoid() - wanted).square().sum(-1) * (target.sum(-1) > 0)
-        return -(wanted * sums.log_softmax(-1)).sum(-1)
+        return (sums.log_softmax(-1) * -wanted).sum(-1)
 
     def monitor(self, members: Tensor, target: Tensor) -> dict[str, Tensor]:
         right = target.gather(1, members.mean(0).argmax(1, keepdim=True)) > 0
@@ -97,8 +98,8 @@ class Categorical(Head):
         for kind, fallbacks in self.taxonomy.fallbacks.items():
             if kind in evidence:
                 classes = self.taxonomy.classes
-                moved_to = torch.tensor(
-                    [classes.index(fallbacks.get(name, name)) for name in classes], device=shares.device
+                moved_to = constant(
+                    [classes.index(fallbacks.get(name, name)) for name in classes], shares, torch.long
                 )
                 moved = torch.zeros_like(shares).index_add(-1, moved_to, shares)
                 shares = torch.where(evidence[kind][:, None], shares, moved)
@@ -119,7 +120,7 @@ class Categorical(Head):
         if self.taxonomy.complexes:
             complexes, complex_of = np.unique(self.taxonomy.complex_of, return_inverse=True)
             # In torch: the threads of NumPy's matrix product would fight its own for the cores.
-            by_complex = probability @ probability.new_tensor(np.eye(len(complexes))[complex_of])
+            by_complex = probability @ constant(np.eye(len(complexes))[complex_of], probability)
             share, best = by_complex.max(1)
             columns[self.key("complex")] = complexes.take(best.cpu().numpy())
             columns[self.key("complex_probability")] = to_array(share.clamp(max=1))

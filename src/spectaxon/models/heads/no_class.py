@@ -24,9 +24,11 @@ class NoClass(Head):
         return 1
 
     def loss(self, sums: Tensor, target: Tensor) -> Tensor:
-        logit = sums[..., 0]
-        wanted = target.nan_to_num().expand_as(logit)
-        return binary_cross_entropy_with_logits(logit, wanted, reduction="none") * target.isfinite()
+        logit = sums.squeeze(-1)
+        wanted = target.nan_to_num()
+        return binary_cross_entropy_with_logits(logit, wanted.expand_as(logit), reduction="none") * (
+            wanted == target
+        )
 
     def activate(self, sums: Tensor) -> Tensor:
         return sums.sigmoid()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import smooth_l1_loss
+from torch.nn.functional import hardtanh, smooth_l1_loss
 
 from spectaxon.errors import SpectaxonError
 from spectaxon.models.heads import statistics
@@ -73,15 +73,16 @@ class Numeric(Head):
 
     def loss(self, sums: Tensor, target: Tensor) -> Tensor:
         """Nearly the absolute miss, which a wrong label cannot dominate; the error is fitted to that miss."""
-        value = sums[..., 0]
-        wanted = ((target - self.centre) / self.unit).nan_to_num().expand_as(value)
-        loss = smooth_l1_loss(value, wanted, reduction="none", beta=self.rounding)
+        value, *errors = sums.unbind(-1)
+        scaled = (target - self.centre) / self.unit
+        wanted = scaled.nan_to_num()
+        loss = smooth_l1_loss(value, wanted.expand_as(value), reduction="none", beta=self.rounding)
         if self.has_error:
-            log_error = sums[..., 1].clamp(*LOG_ERROR_RANGE)
+            log_error = hardtanh(errors[0], *LOG_ERROR_RANGE)  # a clamp, with a cheaper gradient
             # Laplace's negative log likelihood, shifted so that it is never below zero.
-            misfit = (value.detach() - wanted).abs() / log_error.exp() + log_error - LOG_ERROR_RANGE[0]
-            loss = loss + ERROR_LOSS_WEIGHT * misfit
-        return loss * target.isfinite()
+            misfit = (value.detach() - wanted).abs() * (-log_error).exp() + (log_error - LOG_ERROR_RANGE[0])
+            loss = loss.add(misfit, alpha=ERROR_LOSS_WEIGHT)
+        return loss * (wanted == scaled)
 
     def monitor(self, members: Tensor, target: Tensor) -> dict[str, Tensor]:
         miss = self.answer(members) - target

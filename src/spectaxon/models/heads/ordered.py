@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from spectaxon.constants import constant
 from spectaxon.models.heads import statistics
 from spectaxon.models.heads.categorical import Categorical
 from spectaxon.models.heads.head import ResultColumns, Rows, to_array
@@ -43,11 +44,11 @@ class Ordered(Categorical):
 
     def position(self, target: Tensor) -> Tensor:
         """Where among the classes each target lies; 0 in a gap."""
-        return (target * torch.arange(self.size, device=target.device, dtype=target.dtype)).sum(-1)
+        return (target * constant(range(self.size), target)).sum(-1)
 
     def value(self, shares: Tensor) -> Tensor:
         """The mean of the classes' values under `shares` [..., classes]."""
-        return shares @ shares.new_tensor(self.taxonomy.values)
+        return shares @ constant(self.taxonomy.values, shares)
 
     def mix(self, target: Tensor, other: Tensor, weight: Tensor) -> Tensor:
         position = self.position(target).lerp(self.position(other), weight[:, 0])
@@ -68,7 +69,7 @@ class Ordered(Categorical):
 
     def subtype(self, probability: Tensor) -> tuple[Tensor, Tensor]:
         """The value that probabilities [objects, classes] point to, and their rms spread about it."""
-        values = probability.new_tensor(self.taxonomy.values)
+        values = constant(self.taxonomy.values, probability)
         subtype = probability @ values if self.point == "mean" else values[probability.argmax(-1)]
         return subtype, (probability * (values - subtype[..., None]) ** 2).sum(-1).sqrt()
 
@@ -85,7 +86,7 @@ class Ordered(Categorical):
         subtype, _ = self.subtype(probability)
         near_end = (subtype < label_range[0] + margin) | (subtype > label_range[1] - margin)
         if self.point == "mean":  # a wide posterior's mean is drawn further in
-            values = probability.new_tensor(self.taxonomy.values)
+            values = constant(self.taxonomy.values, probability)
             near_end |= probability[:, values >= label_range[1] - 1].sum(1) > SHARE_AT_END
         return {AT_RANGE_END: near_end}
 
@@ -110,5 +111,5 @@ class Ordered(Categorical):
 
 def gaussian_targets(position: Tensor, n_classes: int, width: float) -> Tensor:
     """[objects, classes], centred on each `position` and summing to 1."""
-    offset = torch.arange(n_classes, device=position.device) - position[..., None]
-    return (-0.5 * (offset / max(width, 1e-3)) ** 2).softmax(-1)
+    offset = constant(range(n_classes), position) - position[..., None]
+    return constant(0, offset).addcmul(offset, offset, value=-0.5 / max(width, 1e-3) ** 2).softmax(-1)
