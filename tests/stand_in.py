@@ -211,7 +211,7 @@ def pytest_configure(config):
     shipped.check_device = trainer.choose_device = run.choose_device = chosen
     L.Trainer = Trainer
     rule.BACKENDS[NAME] = "numba"
-    kernel = SimpleNamespace(train=kernel_on_the_host, fits=lambda widths: True, __spec__=None)
+    kernel = SimpleNamespace(train=kernel_on_the_host, fits=lambda widths, count: True, __spec__=None)
     sys.modules[f"spectaxon.training.kernels.{NAME}"] = kernel
     torch.Generator = Generator
     torch.__future__.set_swap_module_params_on_conversion(True)  # so that .to() keeps parameters, as on CUDA

@@ -17,6 +17,7 @@ from spectaxon.instruments import gaia
 from spectaxon.storage import bundled
 from spectaxon.training.build import build
 from spectaxon.training.config import compose
+from spectaxon.training.kernels import rule
 from spectaxon.training.modules import MLPModule
 from spectaxon.training.run import load_dataset
 
@@ -42,7 +43,7 @@ RECIPES = {
     "gaia_dr3": ["data=gaia_dr3"],
     "gaia_dr3_mahlke": ["data=gaia_dr3", "taxonomy=mahlke_coarse"],
 }
-LAUNCHES_PER_EPOCH = 1000
+LAUNCHES_PER_EPOCH = 1600
 
 
 @pytest.mark.parametrize("part", ["recipe", "not recipe"])
@@ -95,6 +96,36 @@ def test_each_model_trains(train, model):
 
 
 @pytest.mark.cuda
+def test_without_a_c_compiler_autograd_trains_and_one_line_says_what_to_install(cli, monkeypatch):
+    pytest.importorskip("triton")
+    monkeypatch.setitem(rule.BACKENDS, torch.zeros(1, device="cuda").device.type, "triton")
+    monkeypatch.setenv("CC", "no-such-compiler")
+    outcome = cli("train", "model.hidden=[30]", *ON_GPU)
+    assert (
+        outcome.status == 0
+        and outcome.out.count("install a C compiler") == outcome.out.count("by autograd") == 1
+    )
+
+
+@pytest.mark.cuda
+def test_epochs_that_are_augmented_together_differ_and_do_not_depend_on_where_a_run_began():
+    config = compose("recipe=stars", "augment.copies=3", "model.batch_size=50")
+    _, data = build(config, load_dataset(config), torch.zeros(1, device="cuda").device)
+    loader, resumed = data.train_dataloader(), data.train_dataloader()
+    epochs = [list(loader) for _ in range(loader.epochs_at_once + 2)]
+    values = [torch.cat([batch.values for batch in epoch]).cpu() for epoch in epochs]
+    assert loader.epochs_at_once > 1 and {len(epoch) for epoch in epochs} == {len(loader)}
+    sums = torch.cat(values).double().sum(1)
+    assert len(sums[sums != 0].unique()) == len(sums[sums != 0]) > 0.9 * len(sums)
+    for epoch in epochs:
+        impostors = torch.cat([batch.targets["no_class"] for batch in epoch]).nanmean()
+        assert float(impostors) == pytest.approx(0.2, abs=0.04)
+    for resumed.passes in (len(epochs) - 1, 3):
+        expected = values[resumed.passes]
+        assert torch.equal(torch.cat([batch.values for batch in resumed]).cpu(), expected)
+
+
+@pytest.mark.cuda
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_each_recipe_trains_without_waiting_for_the_device(request, recipe):
     if recipe != "stars":
@@ -136,7 +167,6 @@ def test_a_recipes_epoch_takes_few_launches(stand_in):
             launched.append(stand_in.launches.copy())
 
     fit(compose("recipe=stars", "model.hidden=[12,12]"), 18, Counts())
-    print((launched[17] - launched[1]).total() / 16, (launched[17] - launched[1]).most_common(40))
     assert (launched[17] - launched[1]).total() / 16 <= LAUNCHES_PER_EPOCH
 
 

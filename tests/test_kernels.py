@@ -1,15 +1,17 @@
 """Both kernels against Eqs. 3-6, written out here in float64 with autograd for the gradient."""
 
+import json
 import subprocess
 import sys
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 import torch
 
 from spectaxon.data.order import shuffled
 from spectaxon.training.kernels import cpu
-from spectaxon.training.kernels.rule import CompiledRule, find_kernel
+from spectaxon.training.kernels.rule import CompiledRule, find_kernel, missing_tool
 from spectaxon.training.schedule import ramp
 
 TOPOLOGIES = [[30], [60], [120], [30, 30], [60, 60], [120, 120]]
@@ -80,41 +82,52 @@ def test_numba_kernel_takes_any_depth_several_members_and_more_spectra_than_inpu
     check(cpu, "cpu", hidden, count=20, epochs=5, n_inputs=9, members=3)
 
 
-@pytest.mark.parametrize(
-    ("hidden", "members"), [*((hidden, 1) for hidden in TOPOLOGIES), ([20, 50], 2)], ids=str
-)
-def test_triton_kernel_follows_equation_6(hidden, members):
+SHAPES = [
+    *((hidden, {"count": 51}) for hidden in TOPOLOGIES),
+    ([20, 50], {"count": 25, "members": 2}),
+    ([130, 20], {"count": 16, "members": 2}),
+    ([200], {"count": 70, "n_inputs": 9}),
+]
+WHERE = pytest.param("cuda", marks=pytest.mark.cuda) if torch.cuda.is_available() else "cpu"
+
+
+@pytest.mark.parametrize("where", [WHERE])
+@pytest.mark.parametrize(("hidden", "shape"), SHAPES, ids=str)
+def test_triton_kernel_follows_equation_6(hidden, shape, where):
     """On the GPU if there is one, and otherwise in Triton's interpreter, which needs 3.8 for NumPy 2.4."""
-    pytest.importorskip("triton", None if torch.cuda.is_available() else "3.8")
-    kernel = find_kernel("cuda", [744, *hidden, 51], 51)
-    check(kernel, "cuda" if torch.cuda.is_available() else "cpu", hidden, 51 // members, 5, members=members)
+    pytest.importorskip("triton", "3.8" if where == "cpu" else None)
+    check(find_kernel("cuda", [744, *hidden, 51], shape["count"]), where, hidden, epochs=5, **shape)
 
 
-COMPILE = """
-import triton
-from triton.backends.compiler import GPUTarget
-from spectaxon.training.kernels.cuda import launch_options, train_members
-for widths in ([64, 30, 51], [64, 120, 120, 51]):
-    constants = launch_options(widths)
-    options = {"num_warps": constants.pop("num_warps")}
-    kinds = ["*fp32"] * 8 + ["*i64"] + ["*fp32"] * 3 + ["i32"] * 6 + ["constexpr"] * 5
-    source = triton.compiler.ASTSource(train_members, dict(zip(train_members.arg_names, kinds)), constants)
-    print(len(triton.compile(source, GPUTarget("cuda", 90, 32), options).asm["cubin"]))
-"""
-
-
-def test_triton_kernel_compiles_for_a_real_gpu(monkeypatch, tmp_path):
+@pytest.mark.parametrize("architecture", ["sm_80", "sm_86", "sm_90"])
+def test_triton_kernel_keeps_its_weights_in_a_real_gpus_registers(architecture, monkeypatch, tmp_path):
     pytest.importorskip("triton")
     monkeypatch.delenv("TRITON_INTERPRET", raising=False)
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
-    done = subprocess.run([sys.executable, "-c", COMPILE], capture_output=True, text=True)
-    assert [int(size) > 0 for size in done.stdout.split()] == [True, True], done.stderr
+    printed = subprocess.check_output(
+        [sys.executable, Path(__file__).with_name("triton_build.py"), architecture]
+    )
+    *smaller, largest = map(json.loads, printed.splitlines())
+    assert [build["hidden"] for build in (*smaller, largest)] == TOPOLOGIES
+    assert [(build["LDL"], build["STL"]) for build in smaller] == [(0, 0)] * 5
+    # A thread holds 96 weights and 96 velocities, and each update takes a fused multiply-add for each weight.
+    assert largest["registers"] > 192 and largest["FFMA"] > 96
+    assert largest["LDL"] < 80 and largest["STL"] < 60
+
+
+def test_triton_needs_a_c_compiler(monkeypatch, tmp_path):
+    pytest.importorskip("triton")
+    monkeypatch.delenv("CC", raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "C compiler" in missing_tool("cuda") and not missing_tool("cpu")
+    monkeypatch.setenv("CC", sys.executable)
+    assert "C compiler" not in missing_tool("cuda")
 
 
 def test_shapes_and_devices_without_a_kernel():
     assert find_kernel("mps", [744, 30, 51], 64) is None
     assert find_kernel("cuda", [744, 256, 256, 51], 64) is None
-    assert find_kernel("cuda", [744, 120, 120, 51], 640) is None
+    assert find_kernel("cuda", [744, 120, 120, 51], 6400) is None
     assert find_kernel("cuda", [744, 30, 30, 30, 51], 64) is None
 
 

@@ -16,7 +16,7 @@ from spectaxon.models.heads.categorical import Categorical
 from spectaxon.models.mlp import MemberLinear, PaperMLP
 from spectaxon.models.network import Network
 from spectaxon.training.callbacks import EpochBar, LatestCheckpoint, Periodic, TestCurve
-from spectaxon.training.kernels.rule import BACKENDS, CompiledRule, find_kernel
+from spectaxon.training.kernels.rule import BACKENDS, CompiledRule, find_kernel, missing_tool
 from spectaxon.training.schedule import PaperSGD
 from spectaxon.training.settings import NetworkConfig
 from spectaxon.training.task import Task
@@ -151,6 +151,8 @@ class CompiledPath:
             yield f"{type(module).__name__} has its own {name}"
         if _has_torch_hooks(module) or not module.schedule or type(trainer.optimizers[0]) is not PaperSGD:
             yield "the network has hooks, or another optimiser"
+        if tool := missing_tool(module.device.type):
+            yield f"for the compiled kernel, which is far faster, install {tool}"
         if not find_kernel(module.device.type, _widths(network), loader.count):
             yield "there is no kernel for this shape on this device"
 

@@ -115,8 +115,8 @@ def train_member(
         now, last = last, now
 
 
-def fits(widths: list[int]) -> bool:
-    """Whether this kernel can train layers of `widths`, inputs first: it always can."""
+def fits(widths: list[int], count: int) -> bool:
+    """Whether this kernel can train layers of `widths`, inputs first, on `count` spectra: it always can."""
     return True
 
 

@@ -1,7 +1,11 @@
 """What both kernels share: the choice between them, and training within the span of the spectra."""
 
+import os
+import shutil
+import sysconfig
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from types import ModuleType
 
 import torch
@@ -15,8 +19,22 @@ def find_kernel(device: str, widths: list[int], count: int) -> ModuleType | None
     if device not in BACKENDS or not find_spec(BACKENDS[device]):
         return None
     kernel = import_module(f"spectaxon.training.kernels.{device}")
-    inputs = min(widths[0], count)  # `CompiledRule` works within the span of the spectra
-    return kernel if kernel.fits([inputs, *widths[1:]]) else None
+    return kernel if kernel.fits(widths, count) else None
+
+
+def missing_tool(device: str) -> str:
+    """What to install for the device's kernel, if anything. Triton builds its launcher in C, at first use."""
+    if BACKENDS.get(device) != "triton":
+        return ""
+    if not find_spec("triton"):
+        return "Triton"
+    if not any(
+        shutil.which(name) for name in ([os.environ["CC"]] if os.environ.get("CC") else ["gcc", "clang"])
+    ):
+        return "a C compiler, such as gcc"
+    if not Path(sysconfig.get_path("include"), "Python.h").exists():
+        return "Python's C headers, such as the package python3-dev"
+    return ""
 
 
 class CompiledRule:
