@@ -1,5 +1,6 @@
 """What a user might write, for the tests to name by `_target_`."""
 
+import os
 from pathlib import Path
 
 import lightning as L
@@ -13,6 +14,13 @@ class Net(nn.Module):
 
     def forward(self, values, good):
         return self.layers(values)
+
+
+class NoteGpus(L.Callback):
+    """Writes which GPUs the run may see."""
+
+    def on_train_start(self, trainer, module):
+        Path("gpus.txt").write_text(os.environ["CUDA_VISIBLE_DEVICES"])
 
 
 class NoteRows(L.Callback):

@@ -122,6 +122,18 @@ def test_a_sweep_reads_its_data_once_for_each_setting_of_it(cli, monkeypatch):
     assert seeds == [0, 1]
 
 
+@pytest.mark.parametrize("chosen", [None, "5,3"])
+def test_a_rehearsal_of_slurm_leaves_its_jobs_the_gpus(shell, monkeypatch, chosen):
+    pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    environment = {"PYTHONPATH": str(Path(__file__).parent)} | (
+        {"CUDA_VISIBLE_DEVICES": chosen} if chosen else {}
+    )
+    noting = ("+callbacks.note._target_=own_code.NoteGpus", "trainer.max_epochs=1", "model.hidden=[4]")
+    assert shell("train", "-m", "launcher=slurm_local", *noting, **environment).status == 0
+    assert Path("gpus.txt").read_text().startswith(chosen or "0")
+
+
 @pytest.mark.parametrize(("accelerator", "wants_gpu"), [("cpu", False), ("cuda", True)])
 def test_the_slurm_config_asks_for_a_gpu_only_when_training_needs_one(shell, accelerator, wants_gpu):
     """Against a stand-in for Slurm that keeps the job script, and takes no job."""

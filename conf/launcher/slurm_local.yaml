@@ -5,3 +5,9 @@ defaults:
 
 trainer:
   enable_progress_bar: false
+hydra:
+  launcher:
+    gpus_per_node: ${local_gpus:}  # without it, submitit hides every GPU from the jobs
+  job:
+    env_set:
+      CUDA_VISIBLE_DEVICES: ${visible_gpus:}  # and with it, it would undo your own choice of them

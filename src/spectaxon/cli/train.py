@@ -131,6 +131,10 @@ def _workers(accelerator: str) -> int:
     return max(torch.cuda.device_count(), 1) if _gpus(accelerator) else cpu_count()
 
 
+def _visible_gpus(chosen: str | None) -> str:
+    return ",".join(map(str, range(max(torch.cuda.device_count(), 1)))) if chosen is None else chosen
+
+
 def _job_name(varied: list[str], model: DictConfig, overrides: list[str]) -> str:
     """The model and its layers, and the job's value of each other setting that the sweep varies."""
     words, values = (
@@ -155,3 +159,6 @@ def _register_resolvers(argv: list[str]) -> None:
     register("job_name", partial(_job_name, varied))
     register("gpus", _gpus)
     register("workers", _workers)
+    chosen = os.environ.get("CUDA_VISIBLE_DEVICES")  # read here, since a job's process has another
+    register("local_gpus", lambda: max(torch.cuda.device_count(), 1))
+    register("visible_gpus", partial(_visible_gpus, chosen))
