@@ -1,13 +1,30 @@
-"""The stock ways of doing spectaxon's work, for benchmark.py. Each function returns something to time."""
+"""The stock ways of doing spectaxon's work, for benchmark.py."""
 
+import io
+import subprocess
+import tarfile
+from functools import cache
 from itertools import pairwise
+from pathlib import Path
 
 import lightning as L
 import torch
 from torch import nn
 
 RATE, MOMENTUM = 0.1, 0.5
+RELEASE, RELEASE_COMMIT = "spectaxon 0.1.0", "c9efdf9"
 
+READ_TEXT = """
+import sys, pathlib, numpy
+for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
+    numpy.loadtxt(path)
+"""
+READ_IMAGES = """
+import sys, pathlib
+from astropy.io import fits
+for path in sorted(pathlib.Path(sys.argv[1]).glob("*.gz")):
+    fits.getdata(path)
+"""
 READ_GAIA = """
 import sys, pathlib
 from astropy.table import Table
@@ -22,6 +39,21 @@ for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
         name, rows = units[0].header["LOBJECT"], units[1].data
         columns = [rows[key].copy() for key in ("WAVELENGTH", "DELTAW", "FLUX", "SIGMA", "QUALITY")]
 """
+
+
+@cache
+def first_release():
+    """The environment in which Python imports that release, or None without git's history."""
+    try:
+        command = ["git", "archive", RELEASE_COMMIT, "src", "conf", "checkpoints"]
+        packed = subprocess.check_output(
+            command, cwd=Path(__file__).resolve().parents[2], stderr=subprocess.DEVNULL
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+        archive.extractall("release", filter="data")
+    return {"PYTHONPATH": str(Path("release/src").resolve())}
 
 
 class Stock(L.LightningModule):
