@@ -260,3 +260,10 @@ def test_commands_import_only_what_they_need(demo, words, banned):
     done = subprocess.run(command, capture_output=True, text=True, cwd=demo)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "argparse" in imported and not imported & set(banned.split())
+
+
+def test_a_refusal_while_workers_are_reading_is_still_one_line(shell):
+    Path("many").mkdir()
+    for number in range(6000):
+        Path(f"many/{number}.txt").write_text("440 0.9\n550 1.0\n700 1.1\n900 1.0\n")
+    assert shell("classify", "many", "--model", "absent").refused("no model")

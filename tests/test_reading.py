@@ -15,7 +15,7 @@ import spectaxon
 from spectaxon import SpectaxonError, Spectra
 from spectaxon.io import contents
 from spectaxon.io.contents import to_text
-from spectaxon.reading import stream
+from spectaxon.reading import parcels
 from spectaxon.reading.sources import batches
 
 AXIS, FLUX = np.array([4400.0, 5500.0, 6600.5, 7700.0]), np.array([0.875, 1.0, 1.125, 1.25])
@@ -182,8 +182,8 @@ def test_a_folder_is_searched_and_its_companions_are_passed_over(tmp_path):
 
 def test_worker_processes_read_the_same(monkeypatch, demo):
     serial = spectaxon.read(demo)
-    monkeypatch.setattr(stream, "FILES_FOR_WORKERS", 2)
-    monkeypatch.setattr(stream, "FILES_PER_SHARE", 3)
+    monkeypatch.setattr(parcels, "FILES_FOR_WORKERS", 2)
+    monkeypatch.setattr(parcels, "FILES_PER_SHARE", 3)
     parallel = spectaxon.read(demo)
     assert parallel.file.tolist() == serial.file.tolist()
     np.testing.assert_array_equal(parallel.flux, serial.flux)

@@ -1,6 +1,5 @@
 """`spectaxon classify`. It imports torch only once the files are being read."""
 
-import warnings
 from pathlib import Path
 
 from spectaxon.cli.process import importing_quickly
@@ -9,7 +8,7 @@ from spectaxon.io.columns import ReadOptions
 from spectaxon.io.outputs import check_output
 from spectaxon.photometry.tables import are_colour_tables
 from spectaxon.reading.folders import find_files
-from spectaxon.reading.stream import stream
+from spectaxon.reading.stream import started_stream
 
 
 def classify(
@@ -50,8 +49,9 @@ def classify(
     stated, files = ReadOptions(wavelength_unit, flux_unit, columns), find_files(paths)
     if output:
         check_output(output, files)
-    warnings.filterwarnings("ignore", module="joblib")  # that its work goes unused, if the model is refused
-    batches = stream(files, stated, merge=merge)
-    with importing_quickly():
-        from spectaxon.cli.answering import answer_spectra
-    return answer_spectra(batches, model, taxonomy, backbone, output, plot, plot_format, all_classes, device)
+    with started_stream(files, stated, merge=merge) as batches:
+        with importing_quickly():
+            from spectaxon.cli.answering import answer_spectra
+        return answer_spectra(
+            batches, model, taxonomy, backbone, output, plot, plot_format, all_classes, device
+        )

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from spectaxon.drawing.figures import new_panels, save, styled
+from spectaxon.processes import in_workers, worker_count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -74,15 +75,12 @@ def save_all(portraits: list[tuple[Portrait, Path]]) -> Iterator[Path]:
     if len(portraits) < FOR_WORKERS:
         yield from _save_each(portraits)
         return
-    from joblib import Parallel, cpu_count, delayed
-
-    workers = min(cpu_count(), 16, 2 * len(portraits) // FOR_WORKERS)
-    tasks = workers * math.ceil(len(portraits) / workers / PER_TASK)
-    # Workers outlive a call, so they may stand in another folder.
+    workers = worker_count(2 * len(portraits) // FOR_WORKERS)
+    count = workers * math.ceil(len(portraits) / workers / PER_TASK)
     anywhere = [(portrait, path.absolute()) for portrait, path in portraits]
-    shares = (delayed(_save_share)(anywhere[task::tasks]) for task in range(tasks))
-    for done in Parallel(workers, return_as="generator")(shares):
-        yield from done
+    with in_workers(_save_share, [(anywhere[task::count],) for task in range(count)], workers) as shares:
+        for done in shares:
+            yield from done
 
 
 def _save_share(portraits: list[tuple[Portrait, Path]]) -> list[Path]:

@@ -1,37 +1,23 @@
 """Files and folders to batches of spectra, with each object's exposures merged."""
 
-import logging
 import pickle
 from collections.abc import Hashable, Iterator
-from itertools import chain, groupby, islice
+from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import NamedTuple
 
 from spectaxon.errors import SpectaxonError, checks_keywords
 from spectaxon.instruments.exposure import Exposure
 from spectaxon.io.columns import ReadOptions
-from spectaxon.io.contents import NotASpectrum
 from spectaxon.reading import merging
 from spectaxon.reading.folders import Paths, find_files
-from spectaxon.reading.formats import read_file, stem
 from spectaxon.reading.lists import lists_among, read_list
+from spectaxon.reading.parcels import Parcel, read_parcels
 from spectaxon.reading.progress import progress
 from spectaxon.spectrum import Spectra
 
-log = logging.getLogger(__name__)
-
-FILES_FOR_WORKERS = 1000  # fewer are read sooner than worker processes start
-FILES_PER_SHARE, SHARES_AHEAD = 64, 64
 SAMPLES_PER_BATCH = 2**17  # few, so that classifying keeps up with reading
-
-
-class _Pickled(NamedTuple):
-    """An exposure ready for the spool, with the fields that it is grouped by."""
-
-    target: Hashable
-    image: Hashable
-    data: bytes
 
 
 @checks_keywords
@@ -60,30 +46,36 @@ def read(
 
 
 def stream(files: dict[Path, bool], stated: ReadOptions, *, merge: bool = True) -> Iterator[Spectra]:
-    """`read`, a batch at a time, for `files` as `find_files` returns them.
+    """`read`, a batch at a time, for `files` as `find_files` returns them."""
+    with started_stream(files, stated, merge=merge) as batches:
+        yield from batches
 
-    Worker processes start on many files at once, so the caller can do other things before it asks for a
-    batch. Exposures wait on disk until all of their object's have been seen.
-    """
+
+@contextmanager
+def started_stream(
+    files: dict[Path, bool], stated: ReadOptions, *, merge: bool
+) -> Iterator[Iterator[Spectra]]:
+    """As `stream`. Workers begin on many files at once, while the caller does other things."""
     lists, files = lists_among(files)
     listed = (spectra for entries in lists for spectra in read_list(entries, stated, merge))
-    if lists and not files:
-        return listed
-    shares = progress(_read_all(files, stated), len(files), "Reading", "file", _files_per_share(len(files)))
-    return chain(listed, _in_batches(_objects(shares, merge)))
+    with read_parcels(files, stated) as parcels:
+        yield listed if lists and not files else chain(listed, _in_batches(_objects(parcels, merge)))
 
 
-def _objects(shares: Iterator[list[_Pickled]], merge: bool) -> Iterator[Spectra]:
-    """In the order of their first files."""
+def _objects(parcels: Iterator[Parcel], merge: bool) -> Iterator[Spectra]:
+    """In the order of their first files.
+
+    Exposures wait on disk until all of their object's have been seen.
+    """
     with SpooledTemporaryFile(max_size=2**26) as spool:
         waiting: dict[Hashable, list[int]] = {}
-        for pickled in chain.from_iterable(shares):
+        for parcel in parcels:
             offset = spool.tell()
-            key = _grouping_key(pickled, merge)
+            key = _grouping_key(parcel, merge)
             if key is None and not waiting:
-                yield pickle.loads(pickled.data).spectra  # made just now, never by anyone else
+                yield pickle.loads(parcel.data).spectra  # made just now, never by anyone else
             else:
-                spool.write(pickled.data)
+                spool.write(parcel.data)
                 waiting.setdefault(offset if key is None else key, []).append(offset)
 
         def unspool(offset: int) -> Exposure:
@@ -108,47 +100,8 @@ def _in_batches(parts: Iterator[Spectra]) -> Iterator[Spectra]:
     yield Spectra.concatenate(batch)
 
 
-def _grouping_key(exposure: _Pickled, merge: bool) -> Hashable:
+def _grouping_key(exposure: Parcel, merge: bool) -> Hashable:
     """Equal for the exposures that become one object. None for one that joins no other."""
     if merge and exposure.target is not None:
         return exposure.target
     return exposure.image  # copies of one exposure count once, even without merging
-
-
-def _files_per_share(files: int) -> int:
-    return 1 if files < FILES_FOR_WORKERS else FILES_PER_SHARE
-
-
-def _read_all(files: dict[Path, bool], stated: ReadOptions) -> Iterator[list[_Pickled]]:
-    listing, size = [(str(path), named) for path, named in files.items()], _files_per_share(len(files))
-    shares = [listing[start : start + size] for start in range(0, len(listing), size)]
-    if len(files) < FILES_FOR_WORKERS:
-        return (_read_share("", share, stated) for share in shares)
-    from joblib import Parallel, cpu_count, delayed
-
-    workers = Parallel(min(cpu_count(), 16), return_as="generator", batch_size=1, pre_dispatch=SHARES_AHEAD)
-    return workers(delayed(_read_share)(str(Path.cwd()), share, stated) for share in shares)
-
-
-def _read_share(here: str, files: list[tuple[str, bool]], stated: ReadOptions) -> list[_Pickled]:
-    """Workers outlive a call, so they are told where the caller stands."""
-    exposures = []
-    for file, named in files:
-        exposures += _read_one(Path(here, file), file, named, stated)
-    pickled = []
-    for stands_alone, run in groupby(exposures, lambda each: each.target is None and each.image is None):
-        parcels = list(run)
-        if stands_alone:  # these travel together, which is many times faster
-            parcels = [Exposure(Spectra.concatenate([each.spectra for each in parcels]))]
-        pickled += [_Pickled(each.target, each.image, pickle.dumps(each)) for each in parcels]
-    return pickled
-
-
-def _read_one(path: Path, shown: str, named: bool, stated: ReadOptions) -> list[Exposure]:
-    try:
-        return read_file(path, stated, shown)
-    except SpectaxonError as error:
-        if isinstance(error, NotASpectrum) and not named:
-            log.info("Passed over %s: %s", shown, error)
-            return []
-        return [Exposure(Spectra.unreadable(stem(path), shown, str(error)))]
