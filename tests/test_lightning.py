@@ -137,7 +137,7 @@ def test_other_precisions_train_and_leave_the_wavelengths_alone(settings, precis
 @EVERY_MODEL
 def test_test_predict_and_loading_agree_with_classify(settings):
     module, data = parts(*settings)
-    fit = trainer()
+    fit = trainer(max_epochs=12)  # until it tells most stars from impostors
     fit.fit(module, data)
     fit.save_checkpoint("mine.ckpt")
     loaded = type(module).load_from_checkpoint("mine.ckpt")

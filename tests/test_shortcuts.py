@@ -126,6 +126,30 @@ def test_the_quick_asinh_and_masks_are_torchs():
         assert masks.count(good)[:, 0].tolist() == good.sum(1).tolist()
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("model", ["bus", "bus-rms"])
+def test_torchs_transforms_and_tracer_see_the_mask_as_an_input(model):
+    classifier = load(model)
+    batch = classifier.prepare(asteroids(6, AXES[model]))
+    whole, gappy = torch.ones_like(batch.good), torch.arange(batch.good.numel()).view_as(batch.good) % 5 > 0
+
+    def first_class(flux, good):
+        return classifier(batch.with_flux(flux, good))["class"][:, 0]
+
+    flux = batch.flux.clone().requires_grad_()
+    expected = first_class(flux, gappy)
+    expected.sum().backward()
+    torch.testing.assert_close(
+        torch.func.grad(lambda *given: first_class(*given).sum())(batch.flux, gappy),
+        flux.grad,
+        atol=1e-5,
+        rtol=1e-3,
+    )
+    traced = torch.jit.trace(first_class, (batch.flux, whole), check_trace=False)
+    torch.testing.assert_close(traced(batch.flux, gappy), expected, atol=1e-5, rtol=1e-3)
+    assert not torch.allclose(expected, first_class(flux, whole))
+
+
 def test_classes_that_are_all_but_impossible_keep_their_order():
     model = TemplateClassifier(torch.tensor([[1e-4], [5.0], [3.0], [4.0]]), sharpness=80)
     shares = model.predict(torch.zeros(1, 1), torch.ones(1, 1, dtype=torch.bool))["class"].members[0, 0]

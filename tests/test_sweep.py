@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -59,9 +60,13 @@ side_by_side = pytest.mark.skipif(
 )
 
 
-def writers(folder):
+def has_trained(job):
+    return any(torch.load(path)["epochs_done"] for path in Path("s").glob(f"{job}-*/model.ckpt"))
+
+
+def writers(folder, job=""):
     """The processes that wrote the jobs' curves, whose files TensorBoard names after them."""
-    return {int(path.name.split(".")[-2]) for path in Path(folder).glob("*/events.out.*")}
+    return {int(path.name.split(".")[-2]) for path in Path(folder).glob(f"{job}*/events.out.*")}
 
 
 @side_by_side
@@ -81,30 +86,26 @@ def test_the_papers_networks_train_side_by_side_as_they_do_in_turn(cli, shell):
 @pytest.mark.parametrize("mishap", ["ctrl-c", "killed"])
 def test_jobs_side_by_side_stop_or_die_cleanly(mishap):
     epochs = "trainer.max_epochs=1000000" + (",1000001" if mishap == "ctrl-c" else ",30,31")
-    command = [
-        sys.executable,
-        "-m",
-        "spectaxon",
-        "train",
-        "-m",
-        "model.hidden=[9]",
-        epochs,
-        "hydra.sweep.dir=s",
-    ]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(
-        command, env=os.environ | {"OMP_NUM_THREADS": "2"}, start_new_session=True, **pipes
+        [sys.executable, *f"-m spectaxon train -m model.hidden=[9] {epochs} hydra.sweep.dir=s".split()],
+        env=os.environ | {"OMP_NUM_THREADS": "2"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),  # CI may ignore it
     ) as sweep:
-        started = 0
-        while started < 2 and (line := sweep.stdout.readline()):
-            started += "Training on" in line
-        while not (curves := list(Path("s").glob("0-*/events.out.*"))) and sweep.poll() is None:
-            time.sleep(0.1)
-        if mishap == "ctrl-c":
-            os.killpg(sweep.pid, signal.SIGINT)
-        else:
-            os.kill(int(curves[0].name.split(".")[-2]), signal.SIGKILL)
-        said = sweep.stdout.read()  # which ends only once every worker has
+        try:
+            while sweep.poll() is None and not all(map(has_trained, "01")):
+                time.sleep(0.1)
+            if mishap == "ctrl-c":
+                os.killpg(sweep.pid, signal.SIGINT)
+            else:
+                os.kill(min(writers("s", job="0")), signal.SIGKILL)
+            said, _ = sweep.communicate(timeout=300)  # which ends only once every worker has
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(sweep.pid, signal.SIGKILL)
     assert "Traceback" not in said
     if mishap == "ctrl-c":
         assert sweep.returncode == 130 and "resume=" in said

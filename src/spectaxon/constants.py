@@ -8,12 +8,21 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 
+def is_eager() -> bool:
+    """False under torch's compiler, tracer and `torch.func`, whose tensors may not be kept or read."""
+    return not (
+        torch.compiler.is_compiling() or torch.jit.is_tracing() or torch._C._are_functorch_transforms_active()
+    )
+
+
 def constant(values: ArrayLike, like: Tensor, dtype: torch.dtype | None = None) -> Tensor:
     """`values` on the device of `like`, and by default in its type.
 
     It is shared: never change it in place.
     """
     array = np.asarray(values, float)
+    if not is_eager():
+        return torch.tensor(array, dtype=dtype or like.dtype, device=like.device)
     return _kept(array.tobytes(), array.shape, dtype or like.dtype, like.device)
 
 

@@ -3,17 +3,17 @@
 import torch
 from torch import Tensor
 
-from spectaxon.constants import constant
+from spectaxon.constants import constant, is_eager
 
 
 def is_complete(good: Tensor) -> bool:
     """Whether the mask is known to hide nothing. A GPU is not asked, since that would mean waiting for it."""
-    return good.is_cpu and bool(good.numpy().all())
+    return good.is_cpu and is_eager() and bool(good.numpy().all())
 
 
 def shared(good: Tensor) -> Tensor:
     """`good` [objects, pixels], or only its first row if all are known to be alike, as in a survey."""
-    if not good.is_cpu or good.ndim != 2 or not good.is_contiguous():
+    if not (good.is_cpu and is_eager()) or good.ndim != 2 or not good.is_contiguous():
         return good
     rows = good.numpy()
     is_alike = (rows[0] == rows[-1]).all() and (rows[1:] == rows[:-1]).all() if len(rows) else False
@@ -29,7 +29,7 @@ def masked(values: Tensor, good: Tensor) -> Tensor:
 
 def as_numbers(good: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
     """1 where `good`, and else 0."""
-    return good.view(torch.uint8).to(dtype)
+    return (good.view(torch.uint8) if is_eager() and good.dtype == torch.bool else good).to(dtype)
 
 
 def count(good: Tensor) -> Tensor:

@@ -60,12 +60,12 @@ def _chunks(runs: Iterable[Run]) -> Iterator[Run]:
 
 
 def _takes_threads(classifier: Classifier | None) -> bool:
-    """A user's own backbone or hooks may keep state between calls, and a GPU needs no threads."""
+    """A user's backbone or hooks may keep state, a model in training is switched, and a GPU needs none."""
     if not classifier:
         return True
     has_hooks = any(part._forward_hooks or part._forward_pre_hooks for part in classifier.modules())
     is_ours = classifier.model.options.get("backbone") != OWN and not has_hooks
-    return is_ours and classifier.preprocess.device.type == "cpu"
+    return is_ours and not classifier.model.training and classifier.preprocess.device.type == "cpu"
 
 
 def _without_model(spectra: Spectra) -> ResultColumns:

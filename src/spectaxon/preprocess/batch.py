@@ -44,14 +44,12 @@ class Batch:
 
     def mean(self, values: Tensor) -> Tensor:
         """The mean of `values` [objects, pixels] over each object's good pixels, as [objects, 1]."""
-        is_masked = values is self.flux
-        total = (values if is_masked else masked(values, self.good)).sum(1, keepdim=True)
-        return total / self._divisor
+        return masked(values, self.good).sum(1, keepdim=True) / self._divisor
 
     @property
     def size(self) -> Tensor:
         """The mean of each object's absolute flux, as [objects, 1]."""
-        return self.flux.abs().sum(1, keepdim=True) / self._divisor
+        return self.mean(self.flux.abs())
 
     @cached_property
     def _divisor(self) -> Tensor:

@@ -5,6 +5,7 @@ from functools import lru_cache
 import torch
 from torch import Tensor
 
+from spectaxon.constants import is_eager
 from spectaxon.masks import as_numbers, masked, shared
 
 MOST_FOR_MATRIX = 256  # pixels
@@ -12,7 +13,7 @@ MOST_FOR_MATRIX = 256  # pixels
 
 def asinh(values: Tensor) -> Tensor:
     """As torch's, which on the CPU takes seven times as long."""
-    if not values.is_cpu or values.requires_grad:
+    if not values.is_cpu or values.requires_grad or not is_eager():
         return values.asinh()
     return values.square().add_(1).sqrt_().add_(values.abs()).log_().copysign_(values)
 
