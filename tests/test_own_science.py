@@ -181,6 +181,7 @@ def test_published_templates_are_fine_tuned(train, demo):
         tensors(train("run", *own, "init=bus-rms"))["model.templates"],
     )
     assert 0 < (after - before).abs().max() < 0.05
+    assert metrics(Path("run"))["n_declined"] <= 1  # though each class has only one object
 
 
 def test_early_stopping_keeps_the_best_weights_by_the_validation_set_alone(train):

@@ -71,6 +71,8 @@ def build(config: Config, dataset: Dataset, device: torch.device) -> tuple[Class
     classifier.to(device)
     if NO_CLASS not in data.heads:
         prototypes.set_limit(preprocess(examples.batch), preprocess, classifier.model.scale)
+        if source and source.prototypes.limit.isfinite():  # a few new objects lie closer than their like will
+            prototypes.limit.clamp_(min=float(source.prototypes.limit))
     return classifier, data
 
 
