@@ -1,5 +1,6 @@
 """Every model, recipe and command on a GPU. Without one, they run on a stand-in in a process of their own."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from helpers import metrics
 
 import spectaxon
 from spectaxon.classifier import shipped
+from spectaxon.data import loaders
 from spectaxon.instruments import gaia
 from spectaxon.storage import bundled
 from spectaxon.training.build import build
@@ -49,7 +51,10 @@ LAUNCHES_PER_EPOCH = 1600
 @pytest.mark.parametrize("part", ["recipe", "not recipe"])
 def test_all_that_needs_a_gpu_passes_on_the_stand_in(part):
     command = [sys.executable, "-m", "pytest", "-q", "-x", "-p", "stand_in", "-m", "cuda", "-k", part]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[1])
+    without_gpus = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run(
+        command, capture_output=True, text=True, cwd=Path(__file__).parents[1], env=without_gpus
+    )
     assert done.returncode == 0 and " passed" in done.stdout, done.stdout[-6000:] + done.stderr
 
 
@@ -127,7 +132,8 @@ def test_epochs_that_are_augmented_together_differ_and_do_not_depend_on_where_a_
 
 @pytest.mark.cuda
 @pytest.mark.parametrize("recipe", RECIPES)
-def test_each_recipe_trains_without_waiting_for_the_device(request, recipe):
+def test_each_recipe_trains_without_waiting_for_the_device(request, monkeypatch, recipe):
+    monkeypatch.setattr(loaders, "MOST_EPOCHS_AT_ONCE", 2)  # so that the third epoch augments again
     if recipe != "stars":
         request.getfixturevalue("data")
     stand_in, counts = sys.modules.get("stand_in"), []
